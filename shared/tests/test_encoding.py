@@ -5,8 +5,7 @@ import uuid
 
 import pytest
 import rfc8785
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pm_digest import JsonError, canonical, digest, loads
 

@@ -2,8 +2,7 @@ import hashlib
 import re
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from memprove import Problem
 from memprove.capsule import Capsule

@@ -7,8 +7,7 @@ import sys
 from itertools import combinations, product
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pm_case import engine
 from pm_case.engine import covering, solver, suites

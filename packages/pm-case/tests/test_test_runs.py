@@ -174,7 +174,7 @@ import sys
 
 def test_loaded():
     ours = {name for name in sys.modules if name.startswith(("pm_", "pydantic", "click", "numba"))}
-    assert ours == {"pm_case", "pm_case.testing", "pm_core", "pm_core.lazy"}
+    assert ours == {"pm_case", "pm_case.testing"}
 """
 
     assert "1 passed" in run_pytest(source, exit=0)

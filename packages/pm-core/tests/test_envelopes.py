@@ -3,8 +3,7 @@ import pickle
 
 import pytest
 import toon_format
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pm_core import Refusal, envelope, fit_envelope
 from pm_core.result import Result

@@ -2,8 +2,7 @@ import json
 import tomllib
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pm_core.tracker.catalog import OPERATIONS
 from pm_episodes import TrackerAdapter, define_episode_specification, open_pm_episode

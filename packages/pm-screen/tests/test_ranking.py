@@ -3,8 +3,7 @@ import sys
 from statistics import mean
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy.stats import hypergeom
 
 from pm_core.refusal import Refusal, Unavailable

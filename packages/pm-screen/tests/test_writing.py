@@ -4,8 +4,7 @@ import re
 import zipfile
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pm_screen.records import Record, Vote
 from pm_screen.records.files import read_files

@@ -1,6 +1,6 @@
 """What pm-case adds to `pm`."""
 
-from pm_core.plugins import Plugin
+from pm_core.plugins import REFERENCE_IDENTIFIERS, Plugin
 
 GUIDANCE = """\
 To test how options interact, describe them as a model and `pm case create` a suite, or resume one
@@ -11,12 +11,11 @@ under a stable `--op` key. Planned coverage is not execution, code coverage or c
 gaps, exclusions and conflicts as they stand. After a stale write, reread before retrying; after a
 lost answer, `pm case recover ID --op KEY`."""
 
-_REFERENCE = ("item_id", "item_hash", "field_pointer", "content_digest")
 _IDENTIFIERS = {
-    "model": (*_REFERENCE, "subject_digest", "strength"),
+    "model": (*REFERENCE_IDENTIFIERS, "subject_digest", "strength"),
     "plan": ("algorithm", "case_ids", "effort", "model_digest"),
     "outcome": (
-        *_REFERENCE,
+        *REFERENCE_IDENTIFIERS,
         *("case_id", "execution_id", "result", "observed_at", "oracle_digest", "subject_digest"),
     ),
     "field": ("model_digest", "oracle_digest", "subject_digest"),

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from pm_core.ui import Views
 
 GROUP = "pm.plugins"
+REFERENCE_IDENTIFIERS = ("item_id", "item_hash", "field_pointer", "content_digest")
+"""For `Plugin.identifiers`, where a part holds one of `pm_core.references`."""
 
 
 class Todo(NamedTuple):

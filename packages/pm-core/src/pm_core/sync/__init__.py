@@ -3,13 +3,6 @@
 `exchange(host, folder, index=..., items=...)` is all that a program with its own ledger needs.
 """
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from pm_core.lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from pm_core.sync.transfer import Exchanged as Exchanged
-    from pm_core.sync.transfer import exchange as exchange
-
-__all__ = ["Exchanged", "exchange"]
-__getattr__ = lazy_exports(__name__, {"transfer": __all__})
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+from .transfer import Exchanged as Exchanged, exchange as exchange
