@@ -11,8 +11,8 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from support.data import ROOT
-from support.installs import FOLDERS, Shell, build_wheels, declared, make_venv, siblings
+from support.distributions import FOLDERS, ROOT, declared, siblings
+from support.installs import Shell, build_wheels, make_venv
 from support.pages import run_examples
 
 PYTHONS = ("3.11", "3.13")

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.data import CORPUS, ROOT
-from support.installs import FOLDERS
+from support.distributions import FOLDERS
 from support.pages import examples, run_examples
 
 SUITE = tuple(name if name == "pm-digest" else f"{name}[all]" for name in FOLDERS)

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from support.data import ROOT
-from support.installs import FOLDERS, Shell, installer_settings, make_venv
+from support.distributions import FOLDERS
+from support.installs import Shell, installer_settings, make_venv
 from support.pages import run_examples
 
 

@@ -4,17 +4,12 @@ import json
 import os
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from uv import find_uv_bin
 
-from support.data import ROOT
-
-FOLDERS = {"pm-digest": ROOT / "shared"} | {
-    path.parent.name: path.parent for path in sorted(ROOT.glob("packages/*/pyproject.toml"))
-}
+from support.distributions import FOLDERS, siblings
 
 
 def uv(*arguments):
@@ -26,18 +21,6 @@ def build_wheels(out):
     for folder in FOLDERS.values():
         uv("build", "--out-dir", out, folder)
     return {name: next(out.glob(f"{name.replace('-', '_')}-*.whl")) for name in FOLDERS}
-
-
-def declared(name):
-    """What a distribution requires, without its extras."""
-    project = tomllib.loads((FOLDERS[name] / "pyproject.toml").read_text())["project"]
-    return list(map(Requirement, project["dependencies"]))
-
-
-def siblings(name):
-    """The distributions of this suite that `name` declares, directly or not."""
-    direct = {needed.name for needed in declared(name)} & FOLDERS.keys()
-    return direct.union(*map(siblings, direct))
 
 
 def make_venv(folder, wheels, requirements, *options, python=sys.executable):
