@@ -2,7 +2,7 @@ import json
 
 from click.testing import CliRunner
 
-from pm_screen import file_commands
+from pm_screen.commands import files
 from support.data import CORPUS
 
 EXPORTS = sorted(map(str, (CORPUS / "exports").iterdir()))
@@ -17,17 +17,17 @@ def rows(result):
 
 
 def test_what_read_prints_reads_back_the_same(tmp_path):
-    printed = run(file_commands.read, *EXPORTS)
+    printed = run(files.read, *EXPORTS)
     (tmp_path / "all.jsonl").write_bytes(printed.stdout_bytes)
 
     assert len(rows(printed)) == 17
-    assert run(file_commands.read, tmp_path / "all.jsonl").stdout == printed.stdout
+    assert run(files.read, tmp_path / "all.jsonl").stdout == printed.stdout
 
 
 def test_a_row_that_is_passed_over_is_named_outside_the_stream(tmp_path):
     (tmp_path / "a.csv").write_text("id,title,year\n1,One,2020\nTotal,,1\n")
 
-    result = run(file_commands.read, tmp_path / "a.csv")
+    result = run(files.read, tmp_path / "a.csv")
 
     assert [row["id"] for row in rows(result)] == ["1"]
     assert result.stderr == "a.csv: a banner or a total, not a record: line 3\n"
@@ -37,9 +37,7 @@ def test_dedupe_prints_every_record_with_its_matches(tmp_path):
     title = "Soil moisture sensors that send text alerts to growers"
     (tmp_path / "a.csv").write_text(f"id,title\nlater,{title}\n")
 
-    found = {
-        row["id"]: row for row in rows(run(file_commands.dedupe, *EXPORTS, tmp_path / "a.csv"))
-    }
+    found = {row["id"]: row for row in rows(run(files.dedupe, *EXPORTS, tmp_path / "a.csv"))}
 
     merged = {name: row["duplicate_of"] for name, row in found.items() if row["duplicate_of"]}
     assert merged == {
@@ -57,7 +55,7 @@ def test_simulate_answers_with_its_measures(tmp_path):
     lines = [f"reminder trial {n},yes\nsoil sensor {n},no\n" for n in range(10, 20)]
     (tmp_path / "a.csv").write_text("title,Kept\n" + "".join(lines))
 
-    result = run(file_commands.simulate, tmp_path / "a.csv", "--label-column", "Kept", "--json")
+    result = run(files.simulate, tmp_path / "a.csv", "--label-column", "Kept", "--json")
 
     data = json.loads(result.stdout)["data"]
     assert (data["records"], data["relevant"], data["wss95"], data["loss"]) == (20, 10, 0.45, 0)

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from pydantic import ValidationError
 
-from pm_screen.prisma_diagram import Flow, to_csv, to_svg
+from pm_screen.prisma.diagram import Flow, to_csv, to_svg
 
 COUNTS = {
     "sources": {"PubMed": 1200, "Embase": 800},

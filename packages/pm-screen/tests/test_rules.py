@@ -2,7 +2,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from pm_screen import Protocol, Vector, derive_eligibility
-from pm_screen.tally import cohens_kappa
+from pm_screen.rules.tally import cohens_kappa
 from support.screenings import CRITERIA, definition, entry, vector
 
 TWO = {"reviewer_slots": ["first", "second"]}

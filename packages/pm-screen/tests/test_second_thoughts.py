@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pm_core import create_directory_host
-from pm_screen import Plan, reporting
+from pm_screen import Plan
 from support.screenings import Review, artifact, plan, records
 
 PAPER = {"title": "Reminders by text for clinic visits", "year": 2020, "doi": "10.5555/a"}
@@ -118,7 +118,7 @@ def test_a_mistyped_label_or_count_of_studies_is_refused(review, refused):
 
 
 def test_a_long_review_reports_the_kept_stopping_test_until_a_new_find(review, monkeypatch):
-    monkeypatch.setattr(reporting, "TESTED_LIVE", 10)
+    monkeypatch.setattr("pm_screen.operations.report.TESTED_LIVE", 10)
     review.begin(60).votes(r1="include").votes(**{f"r{n}": "topic" for n in range(2, 59)})
     review.rank_screening()
     kept = review.screening_report().stopping

@@ -1,46 +1,3 @@
-from .assessing import (
-    Assessed as Assessed,
-    AssessRequest as AssessRequest,
-    Resolved as Resolved,
-    ResolveRequest as ResolveRequest,
-    assess_candidate as assess_candidate,
-    resolve_screening as resolve_screening,
-)
-from .briefing import (
-    ProtocolPage as ProtocolPage,
-    ProtocolRequest as ProtocolRequest,
-    screening_protocol as screening_protocol,
-)
-from .checking import (
-    Checked as Checked,
-    CheckRequest as CheckRequest,
-    check_screening as check_screening,
-)
-from .conflicts import (
-    Conflicts as Conflicts,
-    ConflictsRequest as ConflictsRequest,
-    screening_conflicts as screening_conflicts,
-)
-from .creating import CreateRequest as CreateRequest, create_screening as create_screening
-from .deciding import (
-    Decided as Decided,
-    DecideRequest as DecideRequest,
-    decide_candidates as decide_candidates,
-)
-from .doubts import (
-    DoubtPage as DoubtPage,
-    DuplicatesRequest as DuplicatesRequest,
-    screening_duplicates as screening_duplicates,
-)
-from .flow import Prisma as Prisma, PrismaRequest as PrismaRequest, prisma_flow as prisma_flow
-from .freezing import Created as Created
-from .importing import ImportRequest as ImportRequest, import_screening as import_screening
-from .judgments import (
-    Adjudication as Adjudication,
-    Assessment as Assessment,
-    Finding as Finding,
-    Vector as Vector,
-)
 from .kit import (
     Refusal as Refusal,
     ScreeningRefusal as ScreeningRefusal,
@@ -51,36 +8,102 @@ from .kit import (
     envelope as envelope,
     fit_envelope as fit_envelope,
 )
-from .offering import Next as Next, NextRequest as NextRequest, next_screening as next_screening
-from .packets import (
-    Packet as Packet,
-    PacketRequest as PacketRequest,
-    screening_packet as screening_packet,
+from .model.judgments import (
+    Adjudication as Adjudication,
+    Assessment as Assessment,
+    Finding as Finding,
+    Vector as Vector,
 )
-from .plan import Plan as Plan
-from .population import (
+from .model.plan import Plan as Plan
+from .model.population import (
     AliasWitness as AliasWitness,
     Definition as Definition,
     Population as Population,
 )
-from .protocol import Criterion as Criterion, Protocol as Protocol
-from .relevance import (
+from .model.protocol import Criterion as Criterion, Protocol as Protocol
+from .model.sources import Entry as Entry, ImportedRef as ImportedRef, SourceRef as SourceRef
+from .operations.assess import (
+    Assessed as Assessed,
+    AssessRequest as AssessRequest,
+    Resolved as Resolved,
+    ResolveRequest as ResolveRequest,
+    assess_candidate as assess_candidate,
+    resolve_screening as resolve_screening,
+)
+from .operations.check import (
+    Checked as Checked,
+    CheckRequest as CheckRequest,
+    check_screening as check_screening,
+)
+from .operations.conflicts import (
+    Conflicts as Conflicts,
+    ConflictsRequest as ConflictsRequest,
+    screening_conflicts as screening_conflicts,
+)
+from .operations.create import CreateRequest as CreateRequest, create_screening as create_screening
+from .operations.decide import (
+    Decided as Decided,
+    DecideRequest as DecideRequest,
+    decide_candidates as decide_candidates,
+)
+from .operations.duplicates import (
+    DoubtPage as DoubtPage,
+    DuplicatesRequest as DuplicatesRequest,
+    screening_duplicates as screening_duplicates,
+)
+from .operations.import_records import (
+    ImportRequest as ImportRequest,
+    import_screening as import_screening,
+)
+from .operations.next import (
+    Next as Next,
+    NextRequest as NextRequest,
+    next_screening as next_screening,
+)
+from .operations.packet import (
+    Packet as Packet,
+    PacketRequest as PacketRequest,
+    screening_packet as screening_packet,
+)
+from .operations.prisma import (
+    Prisma as Prisma,
+    PrismaRequest as PrismaRequest,
+    prisma_flow as prisma_flow,
+)
+from .operations.protocol import (
+    ProtocolPage as ProtocolPage,
+    ProtocolRequest as ProtocolRequest,
+    screening_protocol as screening_protocol,
+)
+from .operations.rank import (
     Ranked as Ranked,
     RankRequest as RankRequest,
     rank_screening as rank_screening,
 )
-from .reporting import (
+from .operations.report import (
     Report as Report,
     ReportRequest as ReportRequest,
     screening_report as screening_report,
 )
-from .revising import (
+from .operations.revise import (
     AdvanceRequest as AdvanceRequest,
     ReviseRequest as ReviseRequest,
     advance_screening as advance_screening,
     revise_screening as revise_screening,
 )
-from .rules import Eligibility as Eligibility, derive_eligibility as derive_eligibility
+from .operations.state import (
+    ScreeningState as ScreeningState,
+    derive_screening_report as derive_screening_report,
+    read_screening as read_screening,
+    read_state as read_state,
+)
+from .operations.update import (
+    UnionRequest as UnionRequest,
+    UpdateRequest as UpdateRequest,
+    unite_screenings as unite_screenings,
+    update_screening as update_screening,
+)
+from .rules.eligibility import Eligibility as Eligibility, derive_eligibility as derive_eligibility
 from .schemas import (
     AdjudicationSchema as AdjudicationSchema,
     AssessmentSchema as AssessmentSchema,
@@ -91,17 +114,5 @@ from .schemas import (
     SourceRefSchema as SourceRefSchema,
     VectorSchema as VectorSchema,
 )
-from .sources import Entry as Entry, ImportedRef as ImportedRef, SourceRef as SourceRef
-from .state import (
-    ScreeningState as ScreeningState,
-    derive_screening_report as derive_screening_report,
-    read_screening as read_screening,
-    read_state as read_state,
-)
-from .succession import Continued as Continued
-from .updating import (
-    UnionRequest as UnionRequest,
-    UpdateRequest as UpdateRequest,
-    unite_screenings as unite_screenings,
-    update_screening as update_screening,
-)
+from .store.freeze import Created as Created
+from .store.succession import Continued as Continued

@@ -2,11 +2,11 @@
 
 from pydantic import TypeAdapter
 
-from pm_screen.judgments import Adjudication, Assessment, Vector
-from pm_screen.population import Definition, Population
-from pm_screen.protocol import Protocol
-from pm_screen.sources import SourceRef
-from pm_screen.state import ScreeningState
+from pm_screen.model.judgments import Adjudication, Assessment, Vector
+from pm_screen.model.population import Definition, Population
+from pm_screen.model.protocol import Protocol
+from pm_screen.model.sources import SourceRef
+from pm_screen.operations.state import ScreeningState
 
 AdjudicationSchema = Adjudication
 AssessmentSchema = Assessment

@@ -4,8 +4,8 @@ from typing import Any
 
 from pm_core.host import Host
 from pm_core.ui import WebPage
-from pm_screen.briefing import ProtocolPage, screening_protocol
-from pm_screen.protocol import MAX_CRITERIA, Criterion
+from pm_screen.model.protocol import MAX_CRITERIA, Criterion
+from pm_screen.operations.protocol import ProtocolPage, screening_protocol
 
 _REASON_LENGTH = 400
 

@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 
 from pm_core.refusal import invalid
 from pm_core.ui import Redirect, Visit, WebPage, link
-from pm_screen.doubts import screening_duplicates
-from pm_screen.revising import revise_screening
+from pm_screen.operations.duplicates import screening_duplicates
+from pm_screen.operations.revise import revise_screening
 from pm_screen.views.common import review_page
 
 ROWS = 25

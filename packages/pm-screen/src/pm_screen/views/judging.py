@@ -8,11 +8,11 @@ from typing import Any
 
 from pm_core.refusal import Conflict
 from pm_core.ui import Redirect, Visit, WebPage, link
-from pm_screen.background import start_ranking
-from pm_screen.conflicts import screening_conflicts
-from pm_screen.deciding import decide_candidates
-from pm_screen.offering import next_screening
-from pm_screen.packets import screening_packet
+from pm_screen.commands.background import start_ranking
+from pm_screen.operations.conflicts import screening_conflicts
+from pm_screen.operations.decide import decide_candidates
+from pm_screen.operations.next import next_screening
+from pm_screen.operations.packet import screening_packet
 from pm_screen.views.common import exclusion_reason, review_page, whole_protocol
 
 UNDO_DEPTH = 20

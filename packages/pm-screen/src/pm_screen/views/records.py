@@ -1,8 +1,8 @@
 """The records of a review by disposition, and one record with its votes."""
 
 from pm_core.ui import Visit, WebPage
-from pm_screen.offering import next_screening
-from pm_screen.packets import screening_packet
+from pm_screen.operations.next import next_screening
+from pm_screen.operations.packet import screening_packet
 from pm_screen.views.common import review_page, whole_protocol
 
 ROWS = 50

@@ -11,8 +11,8 @@ from pm_core.model import parse
 from pm_core.refusal import Refusal, invalid
 from pm_core.text import check_text
 from pm_core.ui import Redirect, Upload, Visit, WebPage, link
-from pm_screen.importing import ImportRequest, import_records
-from pm_screen.intake import Intake, from_files
+from pm_screen.exchange.intake import Intake, from_files
+from pm_screen.operations.import_records import ImportRequest, import_records
 from pm_screen.records.files import read_files
 
 

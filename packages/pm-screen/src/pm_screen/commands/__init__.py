@@ -1,0 +1,1 @@
+"""The commands that do more than call an operation, such as reading or writing a file."""

@@ -1,0 +1,103 @@
+"""Records on their way into a screening, from files, from a request or from the tracker."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pm_core.ledger import Item
+from pm_digest import digest
+from pm_screen.model.sources import MAX_LABEL
+from pm_screen.records import Record
+from pm_screen.store.screening import Member
+
+if TYPE_CHECKING:
+    from pm_screen.records.files import Imported
+
+_KEPT = [name for name in Record._fields if name not in ("id", "votes")]
+
+
+class Intake(NamedTuple):
+    members: Sequence[Member]
+    acquisition_refs: list[dict[str, Any]]
+    files: list[dict[str, Any]]
+    """What the receipt says of each source."""
+
+    def searches(self) -> list[dict[str, Any]]:
+        return [{"name": file["name"], "count": file["records"]} for file in self.files]
+
+
+def member_of(record: Record, source_ref: dict[str, Any] | None = None) -> Member:
+    """A record as a candidate of its own. Its digest covers its content, and not its id."""
+    kept = {name: value for name in _KEPT if (value := getattr(record, name))}
+    label = " ".join((record.title.strip() or record.abstract.strip() or record.id).split())
+    if len(label) > MAX_LABEL:
+        label = label[: MAX_LABEL - 1] + "…"
+    source_ref = source_ref or {"imported": "record", "content_digest": digest(kept)}
+    return Member(record.id, record.id, label, source_ref, kept)
+
+
+def record_of(member: Member) -> Record:
+    facts = member.record or {"title": member.label, "url": member.source_ref.get("public_uri", "")}
+    return Record(member.entry_id, **facts)
+
+
+def from_files(imported: "Imported") -> Intake:
+    from pm_core.text import inert, mask
+
+    names = [mask(" ".join(inert(file.name).split())).text[:256] for file in imported.files]
+    files = list(zip(names, imported.files, strict=True))
+    return Intake(
+        list(map(member_of, imported.records)),
+        [{"imported": name, "content_digest": file.sha256} for name, file in files],
+        [_counted(name, f.format, f.count, f.emails, f.credentials) for name, f in files],
+    )
+
+
+def from_values(values: Sequence[Mapping[str, Any]]) -> Intake:
+    """Records given as JSON objects. They are masked, and given ids, as a file's would be."""
+    records = [Record(**{"id": "", **value}) for value in values]
+    return _unfiled("request", records, [None] * len(records), digest(values))
+
+
+def from_items(items: Sequence[Item]) -> Intake:
+    """The tracker's own items, each pinned by a native reference to all of its fields."""
+    pins: list[dict[str, Any] | None] = [
+        {
+            "item_id": item.id,
+            "item_hash": item.revision,
+            "field_pointer": "",
+            "content_digest": digest(item.fields),
+        }
+        for item in items
+    ]
+    return _unfiled("tracker", list(map(_item_record, items)), pins, digest(pins))
+
+
+def _item_record(item: Item) -> Record:
+    prose = (item.fields.get(name) for name in ("description", "body", "acceptance_criteria"))
+    return Record(
+        item.id,
+        item.fields.get("title", ""),
+        "\n\n".join(str(text) for text in prose if text),
+        year=int(item.created_at[:4]),
+        extra={"type": item.type, "status": item.fields.get("status", "")},
+    )
+
+
+def _unfiled(
+    name: str, records: list[Record], pins: Sequence[dict[str, Any] | None], content_digest: str
+) -> Intake:
+    from pm_screen.records.cleaning import Cleaner, identify
+
+    cleaner = Cleaner()
+    records = list(map(cleaner.record, records))
+    identify(records)
+    return Intake(
+        list(map(member_of, records, pins)),
+        [{"imported": name, "content_digest": content_digest}],
+        [_counted(name, name, len(records), cleaner.emails, cleaner.credentials)],
+    )
+
+
+def _counted(name: str, format: str, records: int, emails: int, credentials: int) -> dict[str, Any]:
+    masked = {"emails_masked": emails, "credentials_masked": credentials}
+    return {"name": name, "format": format, "records": records, **masked}

@@ -1,0 +1,1 @@
+"""The SDK, in a module named after each command. `plugin.py` lists them."""

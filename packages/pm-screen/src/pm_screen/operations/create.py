@@ -1,0 +1,72 @@
+"""Creating a screening from a definition that is spelled out in full."""
+
+from typing import Any, ClassVar
+
+from pm_core.host import Host
+from pm_core.ledger import Draft, View
+from pm_core.model import Name, OpKey, Request
+from pm_core.operation import operation
+from pm_core.references import Predecessor
+from pm_core.text import Privacy
+from pm_core.tracker.owned import load_owned
+from pm_screen.model.population import Definition, check_population
+from pm_screen.store.freeze import Created, Frame, freeze
+from pm_screen.store.index import index_screening
+from pm_screen.store.screening import PACKAGE, Member
+
+
+class Birth(Request):
+    privacy: ClassVar[Privacy | None] = "personal"
+
+    id: Name
+    op: OpKey
+
+
+class CreateRequest(Definition, Birth):
+    pass
+
+
+@operation
+def create_screening(host: Host, request: CreateRequest) -> Created:
+    """Freeze a question, a protocol and a population.
+
+    Example: pm screen create --id review --op birth --input - < definition.json
+    """
+    population = request.population
+    check_population(population)
+    witnesses = {
+        w.entry_id: w.model_dump(exclude_defaults=True) for w in population.alias_witnesses
+    }
+    entries = sorted(population.entries, key=lambda entry: entry.canonical_candidate_id)
+    frame = Frame(
+        request.question,
+        request.protocol,
+        population.scope_description,
+        population.declared_complete,
+        [reference.model_dump() for reference in population.acquisition_refs],
+        [Member(**e.model_dump(), witness=witnesses.get(e.entry_id)) for e in entries],
+        [{"name": "submitted", "count": len(entries)}],
+    )
+
+    def decide(view: View) -> Draft:
+        predecessor = pinned(view, request.predecessor)
+        return freeze(view, request.id, frame._replace(predecessor=predecessor))
+
+    created = host.commit(
+        "screen.create", request, decide, Created, item=request.id, index=index_screening
+    )
+    return declared(created, population.declared_complete)
+
+
+def pinned(view: View, predecessor: Predecessor | None) -> dict[str, Any] | None:
+    """A predecessor, once it is known to be a screening at exactly that revision."""
+    if predecessor is None:
+        return None
+    item = load_owned(view, predecessor.item_id, PACKAGE, "predecessor.item_id")
+    item.require_revision(predecessor.item_hash)
+    return predecessor.model_dump()
+
+
+def declared(created: Created, complete: bool) -> Created:
+    completeness = "declared_complete" if complete else "declared_partial"
+    return created.model_copy(update={"source_completeness": completeness})

@@ -1,0 +1,1 @@
+"""What follows from those values. Nothing here reads a ledger, a file or a clock."""
