@@ -7,9 +7,9 @@ import pytest
 
 from pm_core import Refusal
 from pm_episodes import evaluate_policy, generate_task, load_record, replay_episode, run_episode
-from pm_episodes.executors import process_pool
-from pm_episodes.isolation import close_policy_processes
-from pm_episodes.metrics import Trial, summarise
+from pm_episodes.evaluation.executors import process_pool
+from pm_episodes.evaluation.metrics import Trial, summarise
+from pm_episodes.policies.isolation import close_policy_processes
 from support.episodes import POLICIES, loopback_cluster
 
 

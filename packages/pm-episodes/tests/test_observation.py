@@ -6,7 +6,7 @@ from pm_episodes import (
     describe_observation_cost,
     serve_declared_observation,
 )
-from pm_episodes.paths import join, split
+from pm_episodes.contracts.paths import join, split
 
 STATE = {"item": {"id": "a", "body": "é" * 100, "answer": 42}, "a.b": [{"x": 1, "y": 2}, {"x": 3}]}
 

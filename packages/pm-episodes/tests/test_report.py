@@ -1,7 +1,7 @@
 from html.parser import HTMLParser
 from pathlib import Path
 
-from pm_episodes import report
+from pm_episodes.evaluation import report
 from support.data import CORPUS
 
 SAMPLE = CORPUS / "episodes/close-the-duplicate.toml"

@@ -6,7 +6,7 @@ from functools import cache
 from statistics import median
 
 from pm_episodes import generate_task, run_episode
-from pm_episodes.executors import process_pool
+from pm_episodes.evaluation.executors import process_pool
 
 BATCHES, EPISODES, ROUNDS = 16, 25, 9
 task = cache(generate_task)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 if TYPE_CHECKING:
     from pm_episodes.agent import Tool
-    from pm_episodes.observation import DeclaredRead
-    from pm_episodes.recipe import Recipe
+    from pm_episodes.contracts.observation import DeclaredRead
+    from pm_episodes.contracts.recipe import Recipe
 
 
 class Reset(NamedTuple):

@@ -4,18 +4,18 @@ from statistics import fmean
 from typing import Any
 
 from pm_core.refusal import Refusal
-from pm_episodes.contract import Document
-from pm_episodes.observation import (
+from pm_episodes.contracts.document import Document
+from pm_episodes.contracts.observation import (
     Calibration,
     ObservationCost,
     Served,
     describe_observation_cost,
 )
-from pm_episodes.paths import matches, split
+from pm_episodes.contracts.paths import matches, split
+from pm_episodes.contracts.specification import EpisodeSpecification
+from pm_episodes.contracts.verdict import Outcome, Verdict
 from pm_episodes.running import play_actions
 from pm_episodes.session import EpisodeSession, open_pm_episode
-from pm_episodes.specification import EpisodeSpecification
-from pm_episodes.verdict import Outcome, Verdict
 
 
 class Checked(Document):

@@ -8,8 +8,8 @@ from pm_core.envelopes import Envelope
 from pm_core.refusal import Refusal
 from pm_digest import canonical
 from pm_episodes.adapter import EpisodeRuntimeAdapter, Executed, RecordedState, Reset
-from pm_episodes.paths import is_collection, member, names, plain, select, split, without
-from pm_episodes.specification import EpisodeSpecification
+from pm_episodes.contracts.paths import is_collection, member, names, plain, select, split, without
+from pm_episodes.contracts.specification import EpisodeSpecification
 
 _NONSENSE: tuple[dict[str, Any], ...] = ({}, {"action": "no-such-action", "input": {}})
 _TELLING = 4

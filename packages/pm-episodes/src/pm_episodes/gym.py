@@ -10,9 +10,9 @@ from pm_core.extras import require_extra
 from pm_core.refusal import Conflict, invalid
 from pm_episodes.adapter import EpisodeRuntimeAdapter
 from pm_episodes.agent import MAX_ACTION_BYTES
+from pm_episodes.contracts.specification import EpisodeSpecification
+from pm_episodes.contracts.verdict import Verdict
 from pm_episodes.session import EpisodeSession, open_pm_episode
-from pm_episodes.specification import EpisodeSpecification
-from pm_episodes.verdict import Verdict
 
 require_extra("gym", "gymnasium", distribution="pm-episodes")
 

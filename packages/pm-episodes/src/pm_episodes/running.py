@@ -12,10 +12,10 @@ from pm_core.refusal import invalid
 from pm_digest import digest, pointer, sha256
 from pm_episodes.adapter import EpisodeRuntimeAdapter
 from pm_episodes.agent import FINISH, Agent, Policy
-from pm_episodes.isolation import Source, play_isolated
-from pm_episodes.paths import differences
+from pm_episodes.contracts.paths import differences
+from pm_episodes.contracts.specification import EpisodeSpecification
+from pm_episodes.policies.isolation import Source, play_isolated
 from pm_episodes.session import open_pm_episode
-from pm_episodes.specification import EpisodeSpecification
 from pm_episodes.trajectory import EpisodeRecord, Run
 
 REFERENCE, NOOP = "reference", "noop"

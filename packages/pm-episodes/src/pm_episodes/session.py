@@ -15,18 +15,18 @@ from pm_core.refusal import Conflict, Refusal, invalid
 from pm_digest import JsonError, canonical, loads, sha256
 from pm_episodes.adapter import EpisodeRuntimeAdapter, FullAdapter
 from pm_episodes.agent import FINISH, MAX_ACTION_BYTES, OBSERVE, Briefing, Reply, Tool
-from pm_episodes.observation import (
+from pm_episodes.contracts.observation import (
     READS,
     Bounded,
     Observation,
     check_budget_tokens,
     serve_declared_observation,
 )
-from pm_episodes.paths import MISSING, LazyMapping, is_collection, lookup, split, without
-from pm_episodes.specification import EpisodeSpecification, define_episode_specification
-from pm_episodes.tracker import TrackerAdapter
+from pm_episodes.contracts.paths import MISSING, LazyMapping, is_collection, lookup, split, without
+from pm_episodes.contracts.specification import EpisodeSpecification, define_episode_specification
+from pm_episodes.contracts.verdict import Verdict, evaluate_verdict
+from pm_episodes.tracker.adapter import TrackerAdapter
 from pm_episodes.trajectory import Ending, Entry, EpisodeRecord, Kind
-from pm_episodes.verdict import Verdict, evaluate_verdict
 
 _NO_INPUT = {"type": "object", "properties": {}, "additionalProperties": False}
 _OWN_TOOLS = {

@@ -11,9 +11,9 @@ from pm_core.envelopes import tokens
 from pm_core.files import parse_json, read_text, write_file
 from pm_core.model import Digest
 from pm_digest import canonical
-from pm_episodes.contract import Document, Many, define
-from pm_episodes.specification import EpisodeSpecification
-from pm_episodes.verdict import Verdict
+from pm_episodes.contracts.document import Document, Many, define
+from pm_episodes.contracts.specification import EpisodeSpecification
+from pm_episodes.contracts.verdict import Verdict
 
 Kind = Literal["reset", "observation", "action", "verdict", "close"]
 Ending = Literal["finished", "truncated", "stopped"]

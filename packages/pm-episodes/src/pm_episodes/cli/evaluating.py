@@ -7,9 +7,9 @@ import click
 from pm_core.cli.session import Invocation, command, progress
 from pm_core.refusal import invalid
 from pm_episodes.cli.common import FILE, EpisodeResult, prepare_output
-from pm_episodes.evaluation import Evaluation, evaluate_policy, load_tasks
-from pm_episodes.executors import dask_cluster, process_pool
-from pm_episodes.metrics import Summary
+from pm_episodes.evaluation.evaluating import Evaluation, evaluate_policy, load_tasks
+from pm_episodes.evaluation.executors import dask_cluster, process_pool
+from pm_episodes.evaluation.metrics import Summary
 from pm_episodes.running import DEFAULT_TIMEOUT
 
 MAX_JOBS = 1024
@@ -75,7 +75,7 @@ def evaluate(
             advance=advance,
         )
     if html:
-        from pm_episodes.report import write_report
+        from pm_episodes.evaluation.report import write_report
 
         write_report(evaluation, policy, html)
     summary, resumed = dict(evaluation.summary), evaluation.resumed

@@ -12,11 +12,11 @@ from pm_core.cli.session import Invocation, command
 from pm_core.refusal import Conflict, invalid
 from pm_episodes.agent import MAX_ACTION_BYTES
 from pm_episodes.cli.common import FILE, EpisodeResult, blaming, prepare_output
+from pm_episodes.contracts.specification import load_specification
+from pm_episodes.contracts.verdict import Verdict
 from pm_episodes.running import DEFAULT_TIMEOUT, replay_episode, run_episode
 from pm_episodes.session import EpisodeSession, open_pm_episode
-from pm_episodes.specification import load_specification
 from pm_episodes.trajectory import Ending, EpisodeRecord, PolicyError, load_record
-from pm_episodes.verdict import Verdict
 
 
 class Played(EpisodeResult):

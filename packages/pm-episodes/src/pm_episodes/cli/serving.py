@@ -12,11 +12,11 @@ from pm_core import mcp
 from pm_core.cli.session import Invocation, command
 from pm_core.extras import require_extra
 from pm_core.refusal import Conflict, Refusal
-from pm_episodes import catalog
 from pm_episodes.agent import FINISH, OBSERVE, Tool
 from pm_episodes.cli.common import FILE, blaming, prepare_output
+from pm_episodes.contracts.specification import load_specification
 from pm_episodes.session import EpisodeSession, open_pm_episode
-from pm_episodes.specification import load_specification
+from pm_episodes.tracker import catalog
 from pm_episodes.trajectory import Run, load_record
 
 TASK = "task"

@@ -10,8 +10,8 @@ from pm_core.files import write_file
 from pm_core.refusal import Conflict, invalid
 from pm_episodes.checking import Checked, check_specification
 from pm_episodes.cli.common import FILE, EpisodeResult, blaming
+from pm_episodes.contracts.specification import load_specification
 from pm_episodes.families import FAMILIES, generate_task
-from pm_episodes.specification import load_specification
 
 MAX_COUNT = 1_000_000
 

@@ -2,8 +2,8 @@
 
 from pm_core.plugins import resolve
 from pm_core.refusal import invalid
+from pm_episodes.contracts.specification import EpisodeSpecification
 from pm_episodes.families.workshop import Workshop
-from pm_episodes.specification import EpisodeSpecification
 
 FAMILIES = {
     name: f"{__name__}.{name}:compose"

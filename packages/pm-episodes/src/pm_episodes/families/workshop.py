@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 from pm_core.envelopes import MAX_BUDGET
 from pm_core.ledger import SqliteMemory
 from pm_core.refusal import Unavailable
-from pm_episodes import catalog
 from pm_episodes.checking import calibration_of, sample_observations
-from pm_episodes.contract import define
-from pm_episodes.recipe import Recipe
-from pm_episodes.specification import EpisodeSpecification, define_episode_specification
-from pm_episodes.world import Same, build_world, host_on
+from pm_episodes.contracts.document import define
+from pm_episodes.contracts.recipe import Recipe
+from pm_episodes.contracts.specification import EpisodeSpecification, define_episode_specification
+from pm_episodes.tracker import catalog
+from pm_episodes.tracker.world import Same, build_world, host_on
 
 T = TypeVar("T")
 Json = dict[str, Any]

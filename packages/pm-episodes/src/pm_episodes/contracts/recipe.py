@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from pm_episodes.contract import Document, JsonObject, Label, Many
+from pm_episodes.contracts.document import Document, JsonObject, Label, Many
 
 MAX_OPERATIONS = 1_000_000
 

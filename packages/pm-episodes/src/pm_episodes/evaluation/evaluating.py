@@ -13,17 +13,17 @@ import orjson
 
 from pm_core.files import write_file
 from pm_core.refusal import Conflict, Refusal, Unavailable, invalid, invalid_file
-from pm_episodes.executors import process_pool
-from pm_episodes.isolation import Source
-from pm_episodes.metrics import Summary, Trial, summarise
-from pm_episodes.running import DEFAULT_TIMEOUT, check_timeout, policy_source, run_episode
-from pm_episodes.specification import (
+from pm_episodes.contracts.specification import (
     EpisodeSpecification,
     define_episode_specification,
     load_specification,
 )
+from pm_episodes.evaluation.executors import process_pool
+from pm_episodes.evaluation.metrics import Summary, Trial, summarise
+from pm_episodes.policies.isolation import Source
+from pm_episodes.running import DEFAULT_TIMEOUT, check_timeout, policy_source, run_episode
+from pm_episodes.tracker.world import KEPT
 from pm_episodes.trajectory import load_record
-from pm_episodes.world import KEPT
 
 MAX_TRIALS = 10_000
 _IN_FLIGHT = 4096

@@ -6,7 +6,7 @@ from math import comb
 from statistics import fmean
 from typing import Literal, NamedTuple, Self
 
-from pm_episodes.contract import Document
+from pm_episodes.contracts.document import Document
 from pm_episodes.trajectory import Ending, EpisodeRecord, PolicyError
 
 

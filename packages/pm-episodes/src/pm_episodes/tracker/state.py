@@ -5,8 +5,8 @@ from typing import Any
 
 from pm_core.ledger import FIELD, View
 from pm_core.tracker.listing import COMMENT, LINK
-from pm_episodes.paths import LazyMapping
-from pm_episodes.withholding import COMMENTS, ITEMS
+from pm_episodes.contracts.paths import LazyMapping
+from pm_episodes.tracker.withholding import COMMENTS, ITEMS
 
 _OWN = (COMMENTS, "links", "parts")
 

@@ -12,11 +12,11 @@ from pm_core.ledger import Ledger, SqliteMemory
 from pm_core.model import parse
 from pm_core.refusal import Refusal, invalid
 from pm_digest import sha256
-from pm_episodes import catalog
-from pm_episodes.paths import Steps, matches, split
-from pm_episodes.recipe import Recipe, RecipeOperation, Sources
-from pm_episodes.state import item_state
-from pm_episodes.withholding import ITEMS, divide, set_aside
+from pm_episodes.contracts.paths import Steps, matches, split
+from pm_episodes.contracts.recipe import Recipe, RecipeOperation, Sources
+from pm_episodes.tracker import catalog
+from pm_episodes.tracker.state import item_state
+from pm_episodes.tracker.withholding import ITEMS, divide, set_aside
 
 T = TypeVar("T")
 KEPT = 8

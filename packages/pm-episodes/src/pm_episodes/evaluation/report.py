@@ -9,9 +9,9 @@ import orjson
 
 from pm_core.text import shorten
 from pm_core.ui import WebPage, write_page
-from pm_episodes.evaluation import Evaluation
+from pm_episodes.contracts.verdict import ABSENT
+from pm_episodes.evaluation.evaluating import Evaluation
 from pm_episodes.trajectory import Entry, load_record
-from pm_episodes.verdict import ABSENT
 
 MOST_EPISODES = 500
 MOST_STEPS = 200

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
-from pm_episodes.contract import Contradiction, Document, JsonValue, Label, Many, Size
-from pm_episodes.paths import (
+from pm_episodes.contracts.document import Contradiction, Document, JsonValue, Label, Many, Size
+from pm_episodes.contracts.paths import (
     MISSING,
     Path,
     Pattern,

@@ -1,4 +1,4 @@
-"""The process in which a policy runs: `python -m pm_episodes.policy_host module:function`.
+"""The process in which a policy runs: `python -m pm_episodes.policies.child module:function`.
 
 It plays one episode after another over JSON Lines, and is sent only what an agent may see.
 """

@@ -37,7 +37,7 @@ class Source(NamedTuple):
 class PolicyProcess:
     def __init__(self, reference: str, timeout: float) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "pm_episodes.policy_host", reference],
+            [sys.executable, "-m", "pm_episodes.policies.child", reference],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},

@@ -8,7 +8,7 @@ values build the same bytes: no result, ranking, revision, cursor or refusal can
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from pm_episodes.paths import Steps, below
+from pm_episodes.contracts.paths import Steps, below
 
 ITEMS = "items"
 COMMENTS = "comments"

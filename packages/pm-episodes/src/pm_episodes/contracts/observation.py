@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from pm_core.envelopes import tokens
 from pm_core.refusal import invalid
 from pm_digest import canonical
-from pm_episodes.contract import (
+from pm_episodes.contracts.document import (
     Contract,
     Contradiction,
     Document,
@@ -23,7 +23,7 @@ from pm_episodes.contract import (
     define,
     require_distinct,
 )
-from pm_episodes.paths import ANY, MISSING, Pattern, select, split
+from pm_episodes.contracts.paths import ANY, MISSING, Pattern, select, split
 
 READS = "reads"
 """The root under which tiers find the answers to the declared reads."""

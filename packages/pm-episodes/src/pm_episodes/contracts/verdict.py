@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from pm_digest import digest, pointer, sha256
 from pm_episodes.adapter import RecordedState
-from pm_episodes.contract import (
+from pm_episodes.contracts.document import (
     Contract,
     Contradiction,
     Document,
@@ -16,8 +16,8 @@ from pm_episodes.contract import (
     define,
     require_distinct,
 )
-from pm_episodes.paths import MISSING, Steps, below, lookup, split, without
-from pm_episodes.predicates import Nested, Predicate, Scope, Unchanged
+from pm_episodes.contracts.paths import MISSING, Steps, below, lookup, split, without
+from pm_episodes.contracts.predicates import Nested, Predicate, Scope, Unchanged
 
 Outcome = Literal["satisfied", "violated", "not_applicable"]
 

@@ -10,16 +10,16 @@ from pm_core.host import Host
 from pm_core.ledger import SqliteMemory
 from pm_core.refusal import Refusal, invalid
 from pm_core.tracker.catalog import OPERATIONS
-from pm_episodes import catalog
 from pm_episodes.adapter import Executed, RecordedState, Reset
 from pm_episodes.agent import FINISH, OBSERVE, Tool
-from pm_episodes.observation import DeclaredRead
-from pm_episodes.paths import split
-from pm_episodes.recipe import Recipe, Sources
-from pm_episodes.specification import EpisodeSpecification
-from pm_episodes.state import TrackerState, item_state
-from pm_episodes.withholding import divide
-from pm_episodes.world import KEPT, Same, World, build_world, host_on
+from pm_episodes.contracts.observation import DeclaredRead
+from pm_episodes.contracts.paths import split
+from pm_episodes.contracts.recipe import Recipe, Sources
+from pm_episodes.contracts.specification import EpisodeSpecification
+from pm_episodes.tracker import catalog
+from pm_episodes.tracker.state import TrackerState, item_state
+from pm_episodes.tracker.withholding import divide
+from pm_episodes.tracker.world import KEPT, Same, World, build_world, host_on
 
 AGENT = "agent"
 """The author of an agent's writes, and so the holder of its claims."""

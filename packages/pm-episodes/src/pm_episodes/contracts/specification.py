@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from pm_core.files import read_document
 from pm_core.model import trimmed
 from pm_episodes.agent import FINISH, OBSERVE
-from pm_episodes.contract import (
+from pm_episodes.contracts.document import (
     Contract,
     Contradiction,
     Document,
@@ -21,10 +21,10 @@ from pm_episodes.contract import (
     define,
     require_distinct,
 )
-from pm_episodes.observation import ObservationContract
-from pm_episodes.paths import Pattern, covers, overlaps, split
-from pm_episodes.recipe import Recipe
-from pm_episodes.verdict import VerdictContract
+from pm_episodes.contracts.observation import ObservationContract
+from pm_episodes.contracts.paths import Pattern, covers, overlaps, split
+from pm_episodes.contracts.recipe import Recipe
+from pm_episodes.contracts.verdict import VerdictContract
 
 Mode = Literal["benchmark", "evaluation", "training", "scale_transfer"]
 

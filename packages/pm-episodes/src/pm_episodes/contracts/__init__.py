@@ -1,0 +1,1 @@
+"""The three contracts (observation, verdict, episode) and the paths and recipes in them."""

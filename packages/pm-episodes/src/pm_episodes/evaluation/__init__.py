@@ -1,0 +1,1 @@
+"""Many episodes on any executor: saving, resuming, and what they add up to."""

@@ -1,0 +1,1 @@
+"""Policies that are named as `module:function`, and run in child processes."""

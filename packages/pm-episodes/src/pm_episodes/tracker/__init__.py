@@ -1,0 +1,1 @@
+"""The built-in world: a tracker in memory, from which withheld values are kept out."""
