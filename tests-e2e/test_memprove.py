@@ -97,7 +97,7 @@ def test_usage_errors_exit_2_and_refusals_1_and_neither_writes(user):
         (1, "begin"),
         (1, "session end 9 --abandoned"),
         (1, "task transition --to ready"),
-        (125, "run -- no-such-program"),
+        (1, "run -- no-such-program"),
     ]:
         done = user.run("memprove", *line.split(), exit=status)
         assert not done.stdout and done.stderr.startswith("memprove: invalid_")

@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from memprove import hook
+from memprove.agents import hook
 from pm_core import mcp
 
 EVERY_CLIENT = "init --client claude --client codex --client gemini --client cursor"

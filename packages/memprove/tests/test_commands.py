@@ -58,7 +58,7 @@ def test_each_refusal_has_its_status_and_code_and_writes_nothing(cli):
         (1, "invalid_request", "session end 9 --abandoned"),
         (1, "invalid_transition", "task transition --to ready"),
         (1, "task_not_found", "sync ../shared --task nothing"),
-        (125, "could not start", "run -- no-such-program"),
+        (1, "could not start", "run -- no-such-program"),
     ]:
         refused = cli(line, exit=status)
         assert not refused.out and said in refused.err, line

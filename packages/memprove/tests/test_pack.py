@@ -5,11 +5,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 from memprove import Problem
-from memprove.capsule import Capsule
 from memprove.pack import forms
-from memprove.pack.quoting import quote, units
-from memprove.task import Task
-from memprove.verdicts import Judge, Present
+from memprove.quoting import quote, units
+from memprove.rules.capsule import Capsule
+from memprove.rules.task import Task
+from memprove.rules.verdicts import Judge, Present
 from pm_digest import digest
 
 seeded = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))

@@ -109,7 +109,7 @@ def test_a_sub_agent_may_not_decide_complete_or_undo_anothers_work(proved):
 )
 @pytest.mark.parametrize("mark_every", [1, 100])
 def test_editing_any_record_gives_the_tampered_pack(proved, edit, mark_every, monkeypatch):
-    monkeypatch.setattr("memprove.store.MARK_EVERY", mark_every)
+    monkeypatch.setattr("memprove.store.integrity.MARK_EVERY", mark_every)
     assert proved.verdicts() == ["verified"]
     with closing(sqlite3.connect(proved.folder / ".git/memprove/ledger.db")) as database:
         database.executescript(edit)

@@ -5,7 +5,7 @@ import venv
 import pytest
 
 from memprove import Problem
-from memprove.evidence.counting import count_output, has_case, runner_of
+from memprove.rules.counting import count_output, has_case, runner_of
 from pm_core import Refusal
 
 PASSED = "echo '1 passed in 0.01s'"

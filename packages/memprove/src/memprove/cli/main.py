@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-USAGE, REFUSED, DAMAGED, NOT_RECORDED, INTERRUPTED, PIPE_CLOSED = 2, 1, 5, 125, 130, 141
+REFUSED, USAGE, DAMAGED, INTERRUPTED, PIPE_CLOSED = 1, 2, 5, 130, 141
 
 
 def main() -> None:
@@ -44,6 +44,4 @@ def run(arguments: Sequence[str]) -> int:
         remedy = "Put back a copy of it." if refusal.code == "ledger_damaged" else refusal.remedy
         message = refusal.message.replace("characters:", "--budget:")
         click.echo(inert(f"memprove: {refusal.code}: {message} {remedy}"), err=True)
-        if refusal.code == "invalid_input":
-            return USAGE
-        return NOT_RECORDED if list(arguments[:1]) == ["run"] else REFUSED
+        return USAGE if refusal.code == "invalid_input" else REFUSED

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from memprove.content import Tree
 from memprove.evidence.probe import stamp
+from memprove.rules.content import Tree
 from memprove.workspace import Workspace
 
 

@@ -5,8 +5,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from memprove.content import CACHE_TAG, is_cache
 from memprove.problems import problem
+from memprove.rules.content import CACHE_TAG, is_cache
 from memprove.workspace import PLAIN_HOME
 from pm_core.gitdir import repository_at
 

@@ -9,8 +9,8 @@ from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
-from memprove.content import Tree
 from memprove.evidence.listing import head, list_paths
+from memprove.rules.content import Tree
 from memprove.workspace import Workspace
 from pm_digest import sha256
 

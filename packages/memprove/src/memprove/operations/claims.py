@@ -6,13 +6,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from memprove import checks
-from memprove.content import watcher
 from memprove.operations.vocabulary import Label, Statement, TaskWrite
-from memprove.pack.quoting import numbers
 from memprove.problems import problem
-from memprove.store import Memory, Visit, Write
-from memprove.task import Claim, Kind, Run
+from memprove.quoting import numbers
+from memprove.rules import checks
+from memprove.rules.content import watcher
+from memprove.rules.task import Claim, Kind, Run
+from memprove.store.memory import Memory
+from memprove.store.visit import Visit, Write
 from pm_core.host import Host
 from pm_core.model import Frozen
 from pm_core.operation import operation

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from memprove.capsule import Capsule
 from memprove.operations.vocabulary import Label, TaskRequest
 from memprove.pack import forms
 from memprove.pack.ladder import DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUDGET
-from memprove.store import Visit, witness
-from memprove.task import Claim, Task
-from memprove.verdicts import Judge
+from memprove.rules.capsule import Capsule
+from memprove.rules.task import Claim, Task
+from memprove.rules.verdicts import Judge
+from memprove.store.integrity import witness
+from memprove.store.visit import Visit
 from pm_core.host import Host
 from pm_core.operation import operation
 from pm_core.refusal import invalid

@@ -5,12 +5,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from memprove import checks
 from memprove.operations.vocabulary import Label, Statement, TaskWrite
-from memprove.pack.quoting import numbers
 from memprove.problems import problem
-from memprove.store import Memory, Visit, Write
-from memprove.task import Role, Session
+from memprove.quoting import numbers
+from memprove.rules import checks
+from memprove.rules.task import Role, Session
+from memprove.store.memory import Memory
+from memprove.store.visit import Visit, Write
 from pm_core.host import Host
 from pm_core.model import Request, parse
 from pm_core.operation import operation

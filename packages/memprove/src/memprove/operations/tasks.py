@@ -2,11 +2,14 @@
 
 from typing import ClassVar
 
-from memprove import checks
 from memprove.operations.claims import Evidence
 from memprove.operations.vocabulary import TaskWrite
-from memprove.store import OUTPUT, TASK, Memory, Visit, Write, damage, fold
-from memprove.task import State
+from memprove.rules import checks
+from memprove.rules.task import State
+from memprove.store.integrity import damage
+from memprove.store.items import OUTPUT, TASK, fold
+from memprove.store.memory import Memory
+from memprove.store.visit import Visit, Write
 from memprove.workspace import Workspace
 from pm_core.host import Host
 from pm_core.ledger.audit import all_item_ids, audit_store

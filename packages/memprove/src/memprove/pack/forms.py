@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
-from memprove.capsule import FORMAT, MOST_BASES, Capsule
 from memprove.pack import lines
 from memprove.pack.ladder import BaseLine, ClaimLine, Ladder, Line, fitted, joined, plain
-from memprove.pack.quoting import counted, numbers, quote
-from memprove.task import Claim
-from memprove.verdicts import ONTOLOGY, VERIFIED
+from memprove.quoting import counted, numbers, quote
+from memprove.rules.capsule import FORMAT, MOST_BASES, Capsule
+from memprove.rules.task import Claim
+from memprove.rules.verdicts import ONTOLOGY, VERIFIED
 
 _GROUPS = ("retired", "verified", "fact", "decision", "open_item", "next_action")
 """In the order in which they give way to a budget. The next action never does."""

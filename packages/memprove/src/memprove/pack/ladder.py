@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from memprove.pack.lines import body
-from memprove.pack.quoting import counted, numbers, quote, units
 from memprove.problems import problem
-from memprove.task import Claim
+from memprove.quoting import counted, numbers, quote, units
+from memprove.rules.task import Claim
 from pm_digest import sha256
 
 LEAST_BUDGET, DEFAULT_BUDGET, MOST_BUDGET = 1000, 9000, 1_000_000

@@ -4,10 +4,10 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from memprove.capsule import Base, Capsule
-from memprove.pack.quoting import counted, numbers, quote, quoted_list
-from memprove.task import SELF_REPORTED, Claim, Run, Session, Task
-from memprove.verdicts import VERIFIED
+from memprove.quoting import counted, numbers, quote, quoted_list
+from memprove.rules.capsule import Base, Capsule
+from memprove.rules.task import SELF_REPORTED, Claim, Run, Session, Task
+from memprove.rules.verdicts import VERIFIED
 
 MOST_RERUNS = 8
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 
-from memprove.task import Claim
+from memprove.rules.task import Claim
 
 
 def search(claims: Sequence[Claim], phrase: str) -> list[Claim]:

@@ -11,10 +11,15 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from memprove import checks
 from memprove.evidence import bytecode, group_write, installed
 from memprove.evidence.child import Finished, execute
-from memprove.evidence.counting import (
+from memprove.evidence.probe import name_of, probe, stamp
+from memprove.operations.claims import reaffirmations
+from memprove.operations.vocabulary import TaskRequest
+from memprove.problems import Problem, problem
+from memprove.quoting import counted, numbers, quoted_list
+from memprove.rules import checks
+from memprove.rules.counting import (
     Count,
     Format,
     combined,
@@ -22,13 +27,9 @@ from memprove.evidence.counting import (
     count_report,
     runner_of,
 )
-from memprove.evidence.probe import name_of, probe, stamp
-from memprove.operations.claims import reaffirmations
-from memprove.operations.vocabulary import TaskRequest
-from memprove.pack.quoting import counted, numbers, quoted_list
-from memprove.problems import Problem, problem
-from memprove.store import Memory, Visit, Write
-from memprove.task import SELF_REPORTED, Status
+from memprove.rules.task import SELF_REPORTED, Status
+from memprove.store.memory import Memory
+from memprove.store.visit import Visit, Write
 from memprove.workspace import Workspace
 from pm_core.host import Host
 from pm_core.ledger.provider import get_meta

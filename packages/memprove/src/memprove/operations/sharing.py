@@ -3,10 +3,11 @@
 import os
 from pathlib import Path
 
-from memprove import checks
-from memprove.pack.quoting import numbers
 from memprove.problems import Problem
-from memprove.store import Visit, fold, no_index
+from memprove.quoting import numbers
+from memprove.rules import checks
+from memprove.store.items import fold, no_index
+from memprove.store.visit import Visit
 from pm_core.host import Host
 from pm_core.result import Result
 from pm_core.sync import exchange

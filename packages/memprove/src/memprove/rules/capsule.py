@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from memprove import checks
 from memprove.problems import Problem
-from memprove.task import Claim, Run, Session
-from memprove.verdicts import ONTOLOGY, Judge, Ruling
+from memprove.rules import checks
+from memprove.rules.task import Claim, Run, Session
+from memprove.rules.verdicts import ONTOLOGY, Judge, Ruling
 from pm_digest import sha256
 
 FORMAT = 1

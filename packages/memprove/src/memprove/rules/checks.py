@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from memprove.pack.quoting import numbers, quoted_list
 from memprove.problems import problem
-from memprove.task import MOVES, Claim, Run, Session, State, Task
-from memprove.verdicts import VERIFIED, Judge
+from memprove.quoting import numbers, quoted_list
+from memprove.rules.task import MOVES, Claim, Run, Session, State, Task
+from memprove.rules.verdicts import VERIFIED, Judge
 
 RUN_TESTS = "Run the tests with `memprove run -- COMMAND`, then try again."
 

@@ -12,7 +12,8 @@ import orjson
 
 from memprove.operations.resuming import read_pack
 from memprove.pack.ladder import DEFAULT_BUDGET, LEAST_BUDGET
-from memprove.store import Visit, fold
+from memprove.store.items import fold
+from memprove.store.visit import Visit
 from memprove.workspace import CLIENT_SESSION, CLIENT_SESSION_FORM, open_workspace
 from pm_core.location import FOLDER, SETTINGS
 from pm_core.refusal import Refusal

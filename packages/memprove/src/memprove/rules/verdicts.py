@@ -5,8 +5,8 @@ from functools import cache
 from itertools import chain
 from typing import Any, Literal, NamedTuple
 
-from memprove.content import watcher
-from memprove.task import Claim, Run, Task
+from memprove.rules.content import watcher
+from memprove.rules.task import Claim, Run, Task
 
 ONTOLOGY = 1
 """The version of these rules."""
@@ -111,7 +111,7 @@ class Judge:
         """Whether each of these tests passed in one of the runs."""
         if not (cases and self.present):
             return not cases
-        from memprove.evidence.counting import has_case
+        from memprove.rules.counting import has_case
 
         passed = [name for run in runs for name in self.present.passed(run)]
         return all(has_case(passed, case) for case in cases)

@@ -1,0 +1,1 @@
+"""What the records mean. Every function here goes from values to values."""
