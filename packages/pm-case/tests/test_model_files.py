@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pm_case import engine
-from pm_case.model_files import read_model_file
+from pm_case.formats.models import read_model_file
 from pm_core import Refusal
 from pm_core.cli.main import run
 from support.data import CORPUS, public_data

@@ -2,11 +2,11 @@ from contextlib import closing
 
 import pytest
 
-from pm_case.charts import FactorPair
-from pm_case.creation import create_case_model, create_successor
-from pm_case.packet import case_packet
-from pm_case.proposals import select_cases
-from pm_case.recording import record_case_outcome
+from pm_case.operations.charts import FactorPair
+from pm_case.operations.creation import create_case_model, create_successor
+from pm_case.operations.packet import case_packet
+from pm_case.operations.proposals import select_cases
+from pm_case.operations.recording import record_case_outcome
 from pm_case.views.heat_map import MAX_FACTORS, heat_map
 from pm_core import create_directory_host
 from pm_core.cli.main import run

@@ -1,22 +1,5 @@
-from .charts import case_curve as case_curve, case_factor_pairs as case_factor_pairs
-from .coverage import (
-    Coverage as Coverage,
-    CoverageRequest as CoverageRequest,
-    case_coverage as case_coverage,
-)
-from .creation import (
-    Created as Created,
-    CreateRequest as CreateRequest,
-    SuccessorRequest as SuccessorRequest,
-    create_case_model as create_case_model,
-    create_successor as create_successor,
-)
-from .explanation import (
-    ExplainRequest as ExplainRequest,
-    Explanation as Explanation,
-    explain_case_tuple as explain_case_tuple,
-)
 from .fingerprints import digest_files as digest_files, digest_name as digest_name
+from .formats.models import ModelOptions as ModelOptions, read_model_file as read_model_file
 from .kit import (
     CaseRefusal as CaseRefusal,
     canonical as canonical,
@@ -34,11 +17,31 @@ from .model import (
     Group as Group,
     normalize_model as normalize_model,
 )
-from .model_files import ModelOptions as ModelOptions, read_model_file as read_model_file
-from .outcomes import case_outcomes as case_outcomes
-from .packet import Packet as Packet, PacketRequest as PacketRequest, case_packet as case_packet
-from .planning import Case as Case, CasePlan as CasePlan
-from .proposals import (
+from .operations.charts import case_curve as case_curve, case_factor_pairs as case_factor_pairs
+from .operations.coverage import (
+    Coverage as Coverage,
+    CoverageRequest as CoverageRequest,
+    case_coverage as case_coverage,
+)
+from .operations.creation import (
+    Created as Created,
+    CreateRequest as CreateRequest,
+    SuccessorRequest as SuccessorRequest,
+    create_case_model as create_case_model,
+    create_successor as create_successor,
+)
+from .operations.explanation import (
+    ExplainRequest as ExplainRequest,
+    Explanation as Explanation,
+    explain_case_tuple as explain_case_tuple,
+)
+from .operations.outcomes import case_outcomes as case_outcomes
+from .operations.packet import (
+    Packet as Packet,
+    PacketRequest as PacketRequest,
+    case_packet as case_packet,
+)
+from .operations.proposals import (
     Proposal as Proposal,
     ProposeRequest as ProposeRequest,
     Selected as Selected,
@@ -46,17 +49,19 @@ from .proposals import (
     propose_cases as propose_cases,
     select_cases as select_cases,
 )
-from .recording import (
+from .operations.recording import (
     Outcome as Outcome,
     Recorded as Recorded,
     RecordRequest as RecordRequest,
     record_case_outcome as record_case_outcome,
 )
-from .recovery import (
+from .operations.recovery import (
     RecoverRequest as RecoverRequest,
     Recovery as Recovery,
     recover_case_operation as recover_case_operation,
 )
+from .operations.summary import Summary as Summary
+from .planning import Case as Case, CasePlan as CasePlan
 from .state import (
     CaseSnapshot as CaseSnapshot,
     CaseState as CaseState,
@@ -66,4 +71,3 @@ from .state import (
     read_case_model as read_case_model,
     read_state as read_state,
 )
-from .summary import Summary as Summary

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from pm_case import engine
-from pm_case.coverage import Coverage, TupleRow, report
 from pm_case.model import CaseModel, normalize_model
+from pm_case.operations.coverage import Coverage, TupleRow, report
+from pm_case.operations.proposals import SearchOptions
+from pm_case.operations.recording import Outcome
 from pm_case.planning import Case, CasePlan, Planned, describe, make_plan
-from pm_case.proposals import SearchOptions
-from pm_case.recording import Outcome
 from pm_case.rules.layout import Layout, case_id
 from pm_case.rules.standing import CASE, MODEL, OUTCOME, PLAN, Evidence, Standing
 from pm_case.rules.tuples import Cover, Strip, places

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pm_case.cli.options import one_id, suite_id
-from pm_case.coverage import case_coverage
+from pm_case.operations.coverage import case_coverage
 from pm_core.cli.binding import merge_input
 from pm_core.cli.session import Invocation, command
 

@@ -15,13 +15,13 @@ from pm_case.cli.options import (
     revision_option,
     suite_id,
 )
-from pm_case.creation import create_case_model, create_successor
+from pm_case.operations.creation import create_case_model, create_successor
 from pm_core.cli.binding import merge_input
 from pm_core.cli.session import Invocation, command
 from pm_core.refusal import invalid
 
 if TYPE_CHECKING:
-    from pm_case.model_files import ModelOptions
+    from pm_case.formats.models import ModelOptions
 
 _subject_options = fingerprint_options("subject", "A file or folder that is under test.")
 
@@ -72,7 +72,7 @@ def create(
 
 def _from_files(model: Path, seed_rows: Path | None, reading: "ModelOptions") -> dict[str, Any]:
     """The members of a request that these files give, read as `generate` reads them."""
-    from pm_case.file_commands import read_seeds, read_space
+    from pm_case.cli.generate import read_seeds, read_space
 
     space = read_space(model, reading)
     members: dict[str, Any] = {"model": space.model.model_dump(mode="json", exclude_defaults=True)}

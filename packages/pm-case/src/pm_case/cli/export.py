@@ -4,8 +4,8 @@ from typing import get_args
 
 import click
 
-from pm_case.listings import selected_cases
-from pm_case.suite_files import Form, spelled
+from pm_case.formats.suites import Form, spelled
+from pm_case.operations.listings import selected_cases
 from pm_core.cli.session import Invocation, command
 
 

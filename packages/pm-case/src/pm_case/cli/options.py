@@ -9,7 +9,7 @@ import click
 from pm_core.refusal import invalid
 
 if TYPE_CHECKING:
-    from pm_case.model_files import ModelOptions
+    from pm_case.formats.models import ModelOptions
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -75,7 +75,7 @@ def model_options(function: Function) -> Function:
 
 def read_options(options: dict[str, Any]) -> "ModelOptions":
     """Take the values of `model_options` out of a command's options."""
-    from pm_case.model_files import ModelOptions
+    from pm_case.formats.models import ModelOptions
 
     given = {name: options.pop(name) for name in ModelOptions._fields}
     for name in ("value_separator", "alias_separator", "negative_prefix"):

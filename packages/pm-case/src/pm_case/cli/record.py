@@ -13,7 +13,7 @@ from pm_case.cli.options import (
     revision_option,
     suite_id,
 )
-from pm_case.recording import record_case_outcome
+from pm_case.operations.recording import record_case_outcome
 from pm_core.cli.binding import merge_input
 from pm_core.cli.session import Invocation, command
 from pm_core.refusal import invalid
@@ -68,8 +68,8 @@ def record(
 def _record_reports(
     invocation: Invocation, request: dict[str, Any], paths: tuple[Path, ...], case: str | None
 ) -> None:
-    from pm_case.junit import read_reports
-    from pm_case.runs import outcomes_of
+    from pm_case.formats.junit import read_reports
+    from pm_case.rules.runs import outcomes_of
     from pm_case.storage import load
     from pm_digest import digest
 

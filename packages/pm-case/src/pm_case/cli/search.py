@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from pm_case.cli.progress import searching
+from pm_case.operations.proposals import propose_cases, select_cases
 from pm_case.planning import watcher
-from pm_case.proposals import propose_cases, select_cases
 from pm_core.cli.binding import bind
 from pm_core.cli.session import Command
 from pm_core.operation import Operation

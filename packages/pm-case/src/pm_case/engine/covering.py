@@ -7,10 +7,9 @@ from math import prod
 from types import ModuleType
 from typing import NamedTuple
 
-from pm_case.engine import search, tables
 from pm_case.engine.constructions import starting_rows
-from pm_case.engine.space import Cells, Row, sums_of_products
-from pm_case.engine.state import (
+from pm_case.engine.kernel import search, tables
+from pm_case.engine.kernel.state import (
     BEST,
     BOUND,
     BUDGET,
@@ -29,6 +28,7 @@ from pm_case.engine.state import (
     with_room,
     zeros,
 )
+from pm_case.engine.space import Cells, Row, sums_of_products
 from pm_case.engine.strata import Stratum
 
 _BURST = 10_000_000
@@ -69,7 +69,7 @@ def cover(
         short = len(state.tallies) <= _INTERPRETED_TUPLES and c[WORK] < _INTERPRETED_WORK
         if short or not allowance.compile:
             return interpreted
-        from pm_case.engine import compiled
+        from pm_case.engine.kernel import compiled
 
         return compiled
 

@@ -84,7 +84,7 @@ class Space:
             for at, each in enumerate(self.model.forbidden_tuples)
         ]
         if self.model.constraints:
-            from pm_case.pict.constraints import compile_constraints
+            from pm_case.engine.constraints import compile_constraints
 
             rules += compile_constraints(self.model)
         return rules

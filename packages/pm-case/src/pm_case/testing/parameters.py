@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from pm_case.runs import CASE_PROPERTY, SUITE_PROPERTY
+from pm_case.rules.runs import CASE_PROPERTY, SUITE_PROPERTY
 from pm_case.testing import MARKER, ROW_MARKER
 from pm_core.host import Host, create_directory_host
 from pm_core.refusal import Refusal, invalid
@@ -74,15 +74,15 @@ def _replacement(suite: str, given: Sequence[str]) -> str:
 
 
 def _selected(config: pytest.Config, suite_id: str) -> Cases:
-    from pm_case.listings import selected_cases
+    from pm_case.operations.listings import selected_cases
 
     with open_host(config) as host:
         return selected_cases(host, suite_id)
 
 
 def _generated(model: Any, strength: int | str | None = None, **options: Any) -> Cases:
+    from pm_case.formats.models import read_model_file
     from pm_case.model import CaseModel
-    from pm_case.model_files import read_model_file
     from pm_case.state import generate_cover
 
     if isinstance(model, Path):

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from pm_case.fingerprints import digest_files
-from pm_case.recording import record_case_outcome
-from pm_case.runs import CASE_PROPERTY, SUITE_PROPERTY, Ran, Verdict, outcomes_of
+from pm_case.operations.recording import record_case_outcome
+from pm_case.rules.runs import CASE_PROPERTY, SUITE_PROPERTY, Ran, Verdict, outcomes_of
 from pm_case.testing.parameters import open_host
 from pm_core.refusal import Refusal
 

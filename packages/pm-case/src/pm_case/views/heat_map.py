@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pm_case.charts import FactorPair
+from pm_case.operations.charts import FactorPair
 
 MAX_FACTORS = 20
 

@@ -1,9 +1,9 @@
 """The suites, one suite's coverage, its lists, and the explanation of a tuple."""
 
-from pm_case.charts import case_curve, case_factor_pairs
-from pm_case.coverage import Suspect, case_coverage
-from pm_case.explanation import explain_case_tuple
-from pm_case.packet import case_packet
+from pm_case.operations.charts import case_curve, case_factor_pairs
+from pm_case.operations.coverage import Suspect, case_coverage
+from pm_case.operations.explanation import explain_case_tuple
+from pm_case.operations.packet import case_packet
 from pm_case.storage import ITEM_TYPE
 from pm_case.views.heat_map import heat_map
 from pm_core.host import Host

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
-from pm_case.engine import moves, search, tables
+from pm_case.engine.kernel import moves, search, tables
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 # The kernel allocates nothing, so it can do without reference counts on its buffers.

@@ -5,11 +5,11 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from pm_case.listings import Listed, list_cases, list_excluded, list_gaps, list_suspects
+from pm_case.operations.listings import Listed, list_cases, list_excluded, list_gaps, list_suspects
+from pm_case.operations.summary import Summary, first_incomparable, summarize
 from pm_case.rules.standing import Standing, compare
 from pm_case.rules.tuples import size_of
 from pm_case.storage import SuiteId, load
-from pm_case.summary import Summary, first_incomparable, summarize
 from pm_core.host import Host
 from pm_core.model import Flags, Frozen, Name
 from pm_core.operation import operation

@@ -9,11 +9,11 @@ from pydantic import Field
 from pm_case import engine
 from pm_case.fingerprints import digest_name
 from pm_case.model import Assignment, CaseModel, normalize_model
-from pm_case.receipts import CaseReceipt, CaseWrite, written
+from pm_case.operations.receipts import CaseReceipt, CaseWrite, written
+from pm_case.operations.summary import impossible_warnings
 from pm_case.rules.layout import case_id
 from pm_case.rules.standing import CASE, CENSUS, EXCLUDED, LAYOUT, MODEL, PLAN, SEEDS, Standing
 from pm_case.storage import ITEM_TYPE, PACKAGE, load
-from pm_case.summary import impossible_warnings
 from pm_case.survey import check_seeds, stored_model, survey
 from pm_core.host import Host
 from pm_core.ledger import Change, Draft, View

@@ -4,10 +4,10 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from pm_case.listings import list_cases, list_excluded, list_gaps, list_suspects
+from pm_case.operations.listings import list_cases, list_excluded, list_gaps, list_suspects
+from pm_case.operations.summary import Summary, first_incomparable, impossible_warnings, summarize
 from pm_case.rules.standing import Standing, compare
 from pm_case.storage import SuiteId, load
-from pm_case.summary import Summary, first_incomparable, impossible_warnings, summarize
 from pm_core.host import Host
 from pm_core.model import Frozen, Name, Request
 from pm_core.operation import operation

@@ -10,7 +10,7 @@ from pm_core.model import Model, parse
 from pm_core.refusal import Refusal, invalid_file
 
 if TYPE_CHECKING:
-    from pm_case.model_files import ModelOptions
+    from pm_case.formats.models import ModelOptions
 
 _CONSTRAINT = re.compile(
     r"(?:IF|NOT|\()?$|(?:IF\b|NOT\b|\()[^:\[]*+\[|\[[^\]]*+\](?!\s*:)"
@@ -135,7 +135,7 @@ class _Reader:
         )
 
     def _constraints(self, text: str, model: CaseModel) -> Iterator[Constraint]:
-        from pm_case.pict.constraints import Fault, Language, UnknownFactor
+        from pm_case.engine.constraints import Fault, Language, UnknownFactor
 
         language, read = Language(model), 0
         for statement in _STATEMENT.finditer(text):

@@ -5,8 +5,8 @@ Every row is whole and valid throughout. `advance` may be stopped and resumed at
 work without changing the result.
 """
 
-from pm_case.engine.moves import end_trial, repair, step, try_cell, try_hole
-from pm_case.engine.state import (
+from pm_case.engine.kernel.moves import end_trial, repair, step, try_cell, try_hole
+from pm_case.engine.kernel.state import (
     ACTIVE,
     BEST,
     BOUND,
@@ -27,7 +27,7 @@ from pm_case.engine.state import (
     WORK,
     State,
 )
-from pm_case.engine.tables import (
+from pm_case.engine.kernel.tables import (
     below,
     count_in,
     count_row,

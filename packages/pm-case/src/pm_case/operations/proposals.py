@@ -6,11 +6,11 @@ from pydantic import Field
 
 from pm_case import engine
 from pm_case.model import CaseModel
+from pm_case.operations.receipts import CaseReceipt, CaseWrite, written
+from pm_case.operations.summary import brief_count, impossible_warnings
 from pm_case.planning import CasePlan, Effort, Planned, Search, describe, make_plan
-from pm_case.receipts import CaseReceipt, CaseWrite, written
 from pm_case.rules.standing import CASE, MODEL, PLAN, SEEDS, Standing
 from pm_case.storage import SuiteId, load
-from pm_case.summary import brief_count, impossible_warnings
 from pm_core.host import Host
 from pm_core.ledger import Change, Draft, Item, View
 from pm_core.ledger.event import REDACTED

@@ -1,7 +1,7 @@
 """Kernel: one step of the search, which forces a hole into the row where that costs least."""
 
 from pm_case.engine.diagrams import FALSE, TRUE
-from pm_case.engine.state import (
+from pm_case.engine.kernel.state import (
     BUMPS,
     HOLES,
     LOCKED,
@@ -14,7 +14,7 @@ from pm_case.engine.state import (
     WORK,
     State,
 )
-from pm_case.engine.tables import below, decode, set_cell
+from pm_case.engine.kernel.tables import below, decode, set_cell
 
 _TABU_STEPS = 3
 _STEPS_PER_RAISE = 10  # weights that move at every fruitless step drown out the count of holes

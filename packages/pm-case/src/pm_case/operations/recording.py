@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from pm_case.receipts import CaseReceipt, CaseWrite, written
+from pm_case.operations.receipts import CaseReceipt, CaseWrite, written
 from pm_case.rules.standing import OUTCOME, PLAN
 from pm_case.storage import PACKAGE, executions, index_outcomes
 from pm_core.host import Host

@@ -43,7 +43,7 @@ def parse_model(
     text: str, path: Path, options: ModelOptions, warn: Callable[[str], None] = to_stderr
 ) -> CaseModel:
     if _is_pict(text, path):
-        from pm_case.pict.files import read_pict
+        from pm_case.formats.pict import read_pict
 
         return read_pict(text, path, options, warn)
     overrides = {"strength": options.strength, "case_sensitive": options.case_sensitive}
@@ -57,7 +57,7 @@ def parse_model(
 
 def located(refusal: Refusal, path: Path, text: str) -> Refusal:
     """A model's refusal, with its file and, in JSON or TOML, the place of the field at fault."""
-    from pm_case.positions import position
+    from pm_case.formats.positions import position
 
     place = {} if _is_pict(text, path) else position(text, str(refusal.details.get("field")))
     where = ", ".join([str(path), *(f"{name} {at}" for name, at in place.items())])

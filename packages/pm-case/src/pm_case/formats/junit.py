@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from junitparser import JUnitXml, JUnitXmlError, Properties, TestCase, TestSuite
 
-from pm_case.runs import CASE_PROPERTY, SUITE_PROPERTY, Ran, Verdict
+from pm_case.rules.runs import CASE_PROPERTY, SUITE_PROPERTY, Ran, Verdict
 from pm_core.files import decode, read_bytes
 from pm_core.refusal import invalid_file
 from pm_digest import digest, sha256

@@ -12,8 +12,8 @@ import click
 from pm_case import engine
 from pm_case.cli.options import model_options, read_options
 from pm_case.cli.progress import searching
-from pm_case.model_files import MAX_FILE_BYTES, ModelOptions, located, parse_model, to_stderr
-from pm_case.suite_files import Form, read_rows, shown, spelled
+from pm_case.formats.models import MAX_FILE_BYTES, ModelOptions, located, parse_model, to_stderr
+from pm_case.formats.suites import Form, read_rows, shown, spelled
 from pm_core.cli.session import Invocation, command
 from pm_core.files import read_text
 from pm_core.refusal import Refusal, invalid_file

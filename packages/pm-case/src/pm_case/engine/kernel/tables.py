@@ -3,7 +3,7 @@
 The kernel modules are plain integer Python that numba can also compile; see `compiled`.
 """
 
-from pm_case.engine.state import (
+from pm_case.engine.kernel.state import (
     ACTIVE,
     BOUND,
     BUMPS,

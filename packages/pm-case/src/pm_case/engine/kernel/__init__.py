@@ -1,0 +1,1 @@
+"""The inner loops of the search: plain integer Python that numba can also compile."""

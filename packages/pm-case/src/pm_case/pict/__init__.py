@@ -1,1 +1,0 @@
-"""PICT's model language: its files, and the constraints that every model can use."""
