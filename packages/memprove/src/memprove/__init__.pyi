@@ -5,7 +5,9 @@ from .operations.resuming import (
     read_text as read_text,
     resume as resume,
 )
+from .operations.running import rerun as rerun, run as run
 from .operations.sessions import begin as begin, end as end
+from .operations.sharing import sync as sync
 from .operations.tasks import (
     complete as complete,
     list_tasks as list_tasks,
@@ -13,6 +15,4 @@ from .operations.tasks import (
     verify_ledger as verify_ledger,
 )
 from .problems import Problem as Problem
-from .running import rerun as rerun, run as run
-from .sharing import sync as sync
 from .workspace import open_workspace as open_workspace
