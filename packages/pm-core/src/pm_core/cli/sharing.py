@@ -6,6 +6,9 @@ import click
 
 from pm_core.cli.session import Invocation, command
 
+_MAX_STDIN_BYTES = 2**20
+"""More than the longest value in any encoding, so that what is cut here is refused."""
+
 
 @command()
 @click.argument("folder", required=False)
@@ -49,5 +52,6 @@ def redact(pm: Invocation, value: str, dry_run: bool) -> None:
     if value == "-" and sys.stdin.isatty():
         value = click.prompt("The value to erase", hide_input=True, err=True)
     elif value == "-":
-        value = decode(sys.stdin.buffer.read(), "stdin").strip("\ufeff\r\n")
+        data = sys.stdin.buffer.read(_MAX_STDIN_BYTES)
+        value = decode(data, "stdin").strip("\ufeff\r\n")
     pm.show(erasing.redact(pm.host, value, dry_run=dry_run))

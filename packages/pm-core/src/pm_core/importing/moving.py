@@ -7,15 +7,16 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import ClassVar, Self
 
-from pm_core import provision
 from pm_core.host import Host, create_directory_host
 from pm_core.importing.original import Loss, original_root, read_original
 from pm_core.importing.translation import Parts, Translation
 from pm_core.ledger import Change, Draft, View
 from pm_core.location import ForeignTracker, Tracker, find_tracker
 from pm_core.model import Frozen, Request
+from pm_core.provision.creating import begin_tracker, init_tracker
 from pm_core.refusal import Conflict, NotFound
 from pm_core.result import Committed, Result
+from pm_core.settings import add_types, new_settings
 from pm_digest import digest
 
 _ORIGIN = ("origin", "digest")
@@ -71,7 +72,8 @@ def import_tracker(
     """Import into the tracker at `path` (by default the one here), making it if there is none."""
     original = read_original(original_root(Path(source)))
     translation = Translation(original)
-    tracker = provision.add_types(_target(path, original.prefix), original.types)
+    tracker = _target(path, original.prefix)
+    add_types(tracker, original.types)
     outcomes: Counter[str] = Counter()
     skipped = []
     with (
@@ -102,9 +104,10 @@ def _target(path: str | os.PathLike[str] | None, name: str) -> Tracker:
     try:
         return find_tracker(path)
     except ForeignTracker as foreign:
-        return provision.begin_beside(Path(str(foreign.details["path"])), name)
+        path = begin_tracker(Path(str(foreign.details["path"])), new_settings(name)).root
     except NotFound:
-        return find_tracker(provision.init_tracker(name, path=path).path)
+        pass
+    return find_tracker(init_tracker(name, path=path).path)
 
 
 def _write(host: Host, name: str, parts: Parts) -> str:

@@ -5,8 +5,10 @@ A volume is a run of whole events. It fills one bundle, or several if one event 
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -16,6 +18,7 @@ from pydantic import Field, StringConstraints
 
 from pm_core.ledger.event import (
     FORMAT,
+    Change,
     Event,
     Sealed,
     SealedEvent,
@@ -52,7 +55,17 @@ class Label(Frozen):
 class Bundle(NamedTuple):
     path: Path
     label: Label
-    body: bytes
+    packed: bytes
+
+    @property
+    def body(self) -> bytes:
+        """Unpacked on each use, so that a folder's bundles take no more memory than disk."""
+        stream = zlib.decompressobj()
+        with suppress(zlib.error):
+            unpacked = stream.decompress(self.packed, MAX_BYTES + 1)
+            if stream.eof and len(unpacked) <= MAX_BYTES:
+                return unpacked.partition(b"\n")[2]
+        raise damaged_bundle(self.path, "it does not unpack to at most 16 MiB")
 
 
 class _Header(Frozen):
@@ -95,30 +108,27 @@ def pack(tracker: str, settings: Mapping[str, Any], volume: bytes) -> Iterator[t
         line = canonical({**label, "piece": piece, "pieces": len(starts)})
         body = volume[start : start + PIECE_BYTES]
         data = _MAGIC + _VERSION + zlib.compress(b"\n".join([line, body]), 3)
-        yield _name(data), data
+        yield _digest(data) + SUFFIX, data
 
 
-def _name(data: bytes) -> str:
-    return sha256(data)[:32] + SUFFIX
+def _digest(data: bytes) -> str:
+    return sha256(data)[:32]
 
 
 def read_bundle(path: Path) -> Bundle:
     if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise damaged_bundle(path, "it is not a plain file of at most 16 MiB")
     data = path.read_bytes()
-    if _name(data) != path.name:
+    if _digest(data) not in path.name:  # a shared drive names its copies "NAME (1).pmb"
         raise damaged_bundle(path, "its content does not match its name")
-    if data.startswith(_MAGIC) and not data.startswith(_VERSION, len(_MAGIC)):
+    if data.startswith(_MAGIC + _VERSION):
+        packed = data.removeprefix(_MAGIC + _VERSION)
+        with suppress(zlib.error, ValueError):
+            start = zlib.decompressobj().decompress(packed, MAX_BYTES - PIECE_BYTES)
+            label = orjson.loads(BytesIO(start).readline())
+            return Bundle(path, Label.model_validate(label), packed)
+    elif data.startswith(_MAGIC):
         raise _newer(path)
-    try:
-        stream = zlib.decompressobj()
-        line, _, body = stream.decompress(data[len(_MAGIC + _VERSION) :], MAX_BYTES).partition(
-            b"\n"
-        )
-        if data.startswith(_MAGIC) and stream.eof:
-            return Bundle(path, Label.model_validate(orjson.loads(line)), body)
-    except (zlib.error, ValueError):
-        pass
     raise damaged_bundle(path, "it is not a bundle")
 
 
@@ -141,40 +151,51 @@ def volumes(bundles: Iterable[Bundle]) -> Iterator[list[Bundle]]:
 
 def content(volume: Sequence[Bundle]) -> bytes | None:
     """A volume's bytes, or None while a piece is missing."""
-    bodies = {bundle.label.piece: bundle.body for bundle in volume}
-    if len(bodies) < volume[0].label.pieces:
+    pieces = {bundle.label.piece: bundle for bundle in volume}
+    if len(pieces) < volume[0].label.pieces:
         return None
-    data = b"".join(bodies.values())
+    data = b"".join(bundle.body for bundle in pieces.values())
     if sha256(data) != volume[0].label.volume:
         raise damaged_bundle(volume[0].path, "its pieces do not fit together")
     return data
 
 
-def decode(data: bytes, path: Path) -> list[SealedEvent]:
+def decode(data: bytes, path: Path, accepts: Callable[[Change], bool]) -> list[SealedEvent]:
     """A volume's events, each checked against its own digests."""
-    lines, events = iter(data.split(b"\n")[:-1]), list[SealedEvent]()
+    lines, events = (line.removesuffix(b"\n") for line in BytesIO(data)), list[SealedEvent]()
     try:
         for header in lines:
-            members = orjson.loads(header)
-            if members["format"] != FORMAT:
+            members = _canonical_value(header)
+            if members["format"] > FORMAT:
                 raise _newer(path)
             count = _Header.model_validate(members).changes
             opening = next(lines).decode() or None
-            changes = [_change(line) for line in islice(lines, count)]
+            changes = [_change(line, accepts) for line in islice(lines, count)]
             events.append(_verified(SealedEvent(Event.parse(header), header, opening, changes)))
     except (ValueError, TypeError, LookupError, StopIteration):
         raise damaged_bundle(path, f"its event {len(events) + 1} does not verify") from None
     return events
 
 
-def _change(line: bytes) -> Sealed:
+def _canonical_value(data: bytes) -> Any:
+    """What no ledger could have written is refused: a redaction finds only one spelling."""
+    value = orjson.loads(data)
+    if canonical(value, floats=False) != data:
+        raise ValueError("the value is not spelled as a ledger spells it")
+    return value
+
+
+def _change(line: bytes, accepts: Callable[[Change], bool]) -> Sealed:
     names, _, data = line.partition(b"\t")
     kind, key, commitment, salt = orjson.loads(names)
     change = Sealed(kind, key, commitment, salt, data or None)
-    if not (change.intact() and kind and "\0" not in kind + key + (salt or "")):
+    texts = "".join([kind, key, commitment, salt] if data else [kind, key])
+    if not kind or "\0" in texts or not change.intact() or (salt is not None and not data):
         raise ValueError("the change is not what was committed to")
-    if data and change.opened().value is None:
-        raise ValueError("null is no value")
+    if data:
+        value = change.opened().value if change.redacted else _canonical_value(data)
+        if value is None or not accepts(Change(kind, key, value)):
+            raise ValueError("the part cannot have that value")
     return change
 
 

@@ -8,29 +8,22 @@ from typing import Any
 from pm_core.gitdir import find_repository
 from pm_core.host import Host
 from pm_core.ledger import Ledger, SqliteFile, SqliteMemory
-from pm_core.location import LEDGER, SYNC, Tracker, checked_settings
-from pm_core.refusal import NotFound, Unavailable
+from pm_core.location import LEDGER, Tracker, checked_settings
+from pm_core.refusal import NotFound
 from pm_core.server import chosen_server
+from pm_core.settings import write_settings
+from pm_core.sync.folders import own_folder
 from pm_core.sync.holdings import listing
 from pm_core.sync.indexing import AnyIndex
+from pm_core.sync.shapes import well_shaped
 from pm_core.sync.transfer import exchange
-
-
-def own_folder(root: Path) -> Path:
-    """The tracker's own folder of bundles. A repository cannot point it somewhere else."""
-    if os.path.islink(root / SYNC):
-        raise Unavailable(
-            "tracker_untrusted",
-            f"{root / SYNC} is a link.",
-            "If you trust it, name its target: `pm sync FOLDER`.",
-        )
-    return root / SYNC
 
 
 def replica(tracker: Tracker, folder: Path) -> SqliteMemory:
     """A ledger in memory that holds the folder's events."""
     provider, index = SqliteMemory(tracker_id=tracker.settings["id"]), AnyIndex()
-    exchange(Host(Ledger(provider)), folder, index=index, covers=index.covers, send=False)
+    host = Host(Ledger(provider))
+    exchange(host, folder, index=index, covers=index.covers, accepts=well_shaped, send=False)
     return provider
 
 
@@ -44,8 +37,6 @@ def settle(tracker: Tracker, built: SqliteMemory) -> None:
 
 def adopt(tracker: Tracker, folder: Path) -> Tracker:
     """Make the tracker that a folder holds. Its bundles are verified before anything is made."""
-    from pm_core.provision import write_settings
-
     with closing(replica(tracker, folder)) as built:
         if not chosen_server(tracker.settings["id"]):
             settle(tracker, built)

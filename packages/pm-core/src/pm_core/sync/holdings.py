@@ -33,12 +33,14 @@ def unread(session: Session, names: set[str]) -> set[str]:
     return names and names - {name for (name,) in session.rows("SELECT name FROM bundles")}
 
 
-def remember(session: Session, names: Sequence[str], volume: str, numbers: Iterable[int]) -> None:
-    """Note that these bundles, taken together, hold the events with these numbers."""
+def remember(
+    session: Session, names: Iterable[str], volume: str, pieces: int, numbers: Iterable[int]
+) -> None:
+    """Note that these bundles, which are a volume's pieces or copies of them, hold these events."""
     spans = orjson.dumps(list(_joined((number, number + 1) for number in numbers))).decode()
     session.run_many(
         "INSERT INTO bundles VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
-        [(name, volume, len(names), spans) for name in names],
+        [(name, volume, pieces, spans) for name in names],
     )
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from pm_core.ledger import Change, Entry, Item, Text, View
+from pm_core.ledger import FIELD, Change, Entry, Item, Text, View
 from pm_core.ledger.redaction import Identifiers
 from pm_core.plugins import Plugin, load_all, whole_index
 from pm_core.refusal import Refusal, Unavailable
+from pm_core.sync.shapes import well_shaped
 from pm_core.tracker.listing import index_item
 
 
@@ -22,22 +23,23 @@ class AnyIndex:
 
     @property
     def identifiers(self) -> Mapping[str, Identifiers]:
-        return {name: plugin.identifiers for name, plugin in self.plugins.items()}
+        """What a redaction must leave whole, by package; "" is for items that have none."""
+        owned = {name: plugin.identifiers for name, plugin in self.plugins.items()}
+        return {"": {FIELD: ["created_at"]}, **owned}
 
     def __call__(self, view: View, item: Item, changes: Sequence[Change]) -> list[Entry | Text]:
+        if not all(map(well_shaped, changes)):
+            raise Refusal(
+                "invalid_record",
+                f"The item {item.id} would not be one that pm can list. Nothing was changed.",
+                "If it came in a bundle, move that out of the folder and ask whoever wrote it.",
+            )
         if "package" in item.fields:
             try:
                 return list(whole_index(self.plugins)(view, item, changes))
             except Exception:  # one plugin's fault must not stop everyone's sync
                 self._failed.add(item.id)
-        try:
-            return list(index_item(view, item, changes))
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise Refusal(
-                "invalid_record",
-                f"The item {item.id} would not be one that pm can list. Nothing was changed.",
-                "If it came in a bundle, move that out of the folder and ask whoever wrote it.",
-            ) from error
+        return list(index_item(view, item, changes))
 
     def covers(self, item: Item) -> bool:
         owner = item.fields.get("package")

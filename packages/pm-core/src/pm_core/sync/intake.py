@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pm_core.host import Host
-from pm_core.ledger import Indexer, Item, Session, View
+from pm_core.ledger import Change, Indexer, Item, Session, View
 from pm_core.ledger.erasure import blanks_in, recorded_blanks
 from pm_core.ledger.event import SealedEvent, chunked
 from pm_core.ledger.fold import Place
@@ -22,6 +22,7 @@ from pm_core.sync.indexing import AnyIndex
 class Volume(NamedTuple):
     names: list[str]
     digest: str
+    pieces: int
     events: list[SealedEvent] | None
     """None while one of its bundles is missing."""
 
@@ -32,12 +33,15 @@ class Intake(NamedTuple):
     waiting: Collection[str] = ()
 
 
-def read_volumes(folder: Path, names: Iterable[str], tracker: str) -> list[Volume]:
+def read_volumes(
+    folder: Path, names: Iterable[str], tracker: str, accepts: Callable[[Change], bool]
+) -> list[Volume]:
     found = []
-    for pieces in volumes(_own(read_bundle(folder / name), tracker) for name in sorted(names)):
-        data = content(pieces)
-        events = None if data is None else decode(data, pieces[0].path)
-        found.append(Volume([piece.path.name for piece in pieces], pieces[0].label.volume, events))
+    for bundles in volumes(_own(read_bundle(folder / name), tracker) for name in sorted(names)):
+        first, data = bundles[0], content(bundles)
+        events = None if data is None else decode(data, first.path, accepts)
+        files = [bundle.path.name for bundle in bundles]
+        found.append(Volume(files, first.label.volume, first.label.pieces, events))
     return found
 
 
@@ -71,24 +75,26 @@ def take_in(
         stored = _stored(session, parents | offered.keys())
         ready = complete(offered, {digest: item for digest, (_, item) in stored.items()})
         absorbed = absorb(session, ready, index, covers=covers, again=again)
-        # Whoever redacted a text could not see the copies of it that were made here meanwhile.
-        for text in sorted(text for text in absorbed.erased if len(text) >= MIN_LENGTH):
-            copies = redactions(
-                View(session),
-                trace(session, text, AnyIndex().identifiers),
-                host.author,
-                host.now,
-                host.ids,
-            )
-            absorb(session, copies, index, covers=covers)
+        _erase_copies(host, session, absorbed.erased, index, covers)
         stored |= _stored(session, {sealed.event.digest for sealed in ready})
         waiting = []
-        for names, digest, events in arrived:
+        for names, digest, pieces, events in arrived:
             if events is not None and all(sealed.event.digest in stored for sealed in events):
-                remember(session, names, digest, (stored[e.event.digest][0] for e in events))
+                numbers = (stored[sealed.event.digest][0] for sealed in events)
+                remember(session, names, digest, pieces, numbers)
             else:
                 waiting += names
     return Intake(len(ready), absorbed.changed, waiting)
+
+
+def _erase_copies(
+    host: Host, session: Session, erased: set[str], index: Indexer, covers: Callable[[Item], bool]
+) -> None:
+    """Whoever redacted a text could not see the copies of it that were made here meanwhile."""
+    for text in sorted(text for text in erased if len(text) >= MIN_LENGTH):
+        traces = trace(session, text, AnyIndex().identifiers)
+        events = redactions(View(session), traces, host.author, host.now, host.ids)
+        absorb(session, events, index, covers=covers)
 
 
 def complete(offered: Mapping[str, SealedEvent], stored: Mapping[str, str]) -> list[SealedEvent]:

@@ -1,13 +1,11 @@
 """What any read should add: that there is something to take in, or something in dispute."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from pm_core.ledger import Session
-from pm_core.ledger.provider import get_meta
 from pm_core.location import SETTINGS_FORMAT, SYNC
 from pm_core.result import Committed, Result
+from pm_core.sync.folders import joined_folder
 from pm_core.sync.holdings import listing, unread
 
 if TYPE_CHECKING:
@@ -16,23 +14,15 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Result)
 
 
-def joined_key(root: Path) -> str:
-    """The name in `meta` of the folder that the tracker at `root` was joined through."""
-    return f"joined {root}"
-
-
-def usual_folder(session: Session, root: Path) -> Path:
-    return Path(get_meta(session, joined_key(root)) or root / SYNC)
-
-
 def notices(host: "Host", item_id: str | None = None) -> list[str]:
     """Warnings about one item or the whole tracker. Other kinds of ledger have none."""
     if host.root is None or host.settings.get("format") != SETTINGS_FORMAT:
         return []
     found = []
     with host.ledger.provider.read() as session:
+        folder = joined_folder(session, host.root) or host.root / SYNC
         with suppress(OSError):  # `pm sync` says what is wrong with the folder
-            if new := unread(session, listing(usual_folder(session, host.root))):
+            if new := unread(session, listing(folder)):
                 found.append(f"There is something to take in (bundles: {len(new)}). Run `pm sync`.")
         scope = (item_id,) if item_id else ()
         if session.rows(f"SELECT 1 FROM disputes{' WHERE item = ?' * len(scope)} LIMIT 1", scope):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pm_core.host import Host
-from pm_core.ledger import Indexer, Item, Ledger, View
+from pm_core.ledger import Change, Indexer, Item, Ledger, View
 from pm_core.ledger.event import Event, SealedEvent
 from pm_core.ledger.provider import SCRUB_DUE, get_meta
 from pm_core.refusal import damaged
@@ -33,6 +33,7 @@ def exchange(
     tracker_id: str | None = None,
     settings: Mapping[str, Any] | None = None,
     covers: Callable[[Item], bool] = lambda _: True,
+    accepts: Callable[[Change], bool] = lambda _: True,
     again: Collection[str] = (),
     send: bool = True,
 ) -> Exchanged:
@@ -42,7 +43,8 @@ def exchange(
     by id which items are sent (by default all); everything in the folder is taken in. Bundles
     are marked with `tracker_id` (by default the ledger's own), and those of another are
     refused; ledgers that were begun apart can meet under any id that they agree on. `settings`
-    travel in each bundle for `pm join`. For `covers` and `again`, see `ledger.merge.absorb`.
+    travel in each bundle for `pm join`. A bundle with a change that `accepts` turns down is
+    refused. For `covers` and `again`, see `ledger.merge.absorb`.
     """
     names = listing(folder)
     with host.ledger.provider.read() as session:
@@ -52,7 +54,7 @@ def exchange(
     if new or again:
         from pm_core.sync.intake import read_volumes, take_in
 
-        arrived = read_volumes(folder, new, tracker)
+        arrived = read_volumes(folder, new, tracker, accepts)
         received, changed, waiting = take_in(host, arrived, index, covers, again)
         outcome = Exchanged(received, 0, (), sorted(waiting), changed)
     if send:
@@ -90,8 +92,8 @@ def _send(
             written.append((_write(folder, tracker, settings, volume), sha256(volume), held))
     # After a crash here the bundles are merely unread, and the next sync reads them.
     with ledger.provider.write() as session:
-        for volume_written in written:
-            remember(session, *volume_written)
+        for bundles, digest, held in written:
+            remember(session, bundles, digest, len(bundles), held)
     return len(numbers), [name for bundles, _, _ in written for name in bundles]
 
 
