@@ -5,8 +5,10 @@ import sys
 import sysconfig
 import tomllib
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
+from hypothesis import given, strategies as st
 
 from pm_core.clients import (
     CLIENTS,
@@ -17,9 +19,10 @@ from pm_core.clients import (
     register_server,
     table,
 )
-from pm_core.extras import require_extra
+from pm_core.extras import install_hint, require_extra
 from pm_core.provision import init_tracker
 from pm_core.refusal import Refusal
+from support.fuzzing import fuzz, splices
 
 SERVER = Server("pm", "pm", ["mcp"], ["PM_AUTHOR"], "PM_PATH")
 
@@ -132,8 +135,13 @@ def test_a_link_out_of_the_project_is_not_followed(project, tmp_path, link):
         ("a.json", b"[]", "not a JSON object"),
         ("a.json", b'{"servers": 1}', "servers must be a table"),
         ("a.json", "{}".encode("utf-16"), "not UTF-8"),
-        ("a.toml", b"a = 1\nb =", "line 2"),
+        ("a.toml", b"a = 1\nb =\n", "line 2"),
+        ("a.toml", b"a = [", "its end"),
+        ("a.toml", b"a = " + b"[" * 5000, "too deep"),
+        ("a.toml", b"a = " + b"[" * 200 + b"]" * 200, "cannot be added to safely"),
+        ("a.json", b" " * (2**20 + 1), "1,048,576 bytes"),
     ],
+    ids=lambda value: str(value)[:12],
 )
 def test_a_file_that_cannot_be_merged_is_refused_and_left_alone(project, name, data, cause):
     path = put(project / name, data)
@@ -162,3 +170,73 @@ def test_a_missing_extra_is_installed_by_its_libraries_names_and_never_by_ours()
     command = refused.value.remedy.replace(sys.executable, "")
     assert '"mcp' in command
     assert "pm-" not in command
+
+
+def test_without_pip_the_remedy_is_uvs(monkeypatch):
+    for pip, start in ((None, "uv pip install"), (True, f"{sys.executable} -m pip install")):
+        monkeypatch.setattr("pm_core.extras.find_spec", lambda _, pip=pip: pip)
+        assert install_hint("ui").startswith(f"Run `{start}")
+
+
+def test_a_program_of_another_installation_keeps_its_bare_name():
+    assert launcher("no-such-program") == "no-such-program"
+
+
+def test_a_file_in_the_place_of_a_clients_folder_changes_no_client(project):
+    put(project / ".cursor", b"")
+
+    with pytest.raises(Refusal, match="is a file"):
+        init_tracker(clients=["claude", "cursor"])
+
+    assert not (project / ".mcp.json").exists()
+
+
+def test_arguments_that_are_no_list_are_refused(project):
+    put(project / ".mcp.json", b'{"mcpServers": {"pm": {"args": "mcp"}}}')
+    with pytest.raises(Refusal, match="args must be a list"):
+        register_server("claude", project, SERVER)
+
+
+TOML_LINES = [
+    *("[mcp_servers]", "[mcp_servers.pm]", "[mcp_servers.other]", "[mcp_servers.pm.env]", "[x]"),
+    *("[[y]]", "# note", 'args = ["mcp", 1]', 'command = "old"', "z = nan", "when = 2030-01-01"),
+    *('mcp_servers = { other = { command = "x" } }', 'mcp_servers.other.command = "x"'),
+    *(
+        'pm = { command = "old" }',
+        'pm.command = "old"',
+        "other.args = []",
+        'env_vars = [\n"A" # a\n]',
+    ),
+]
+JSON = b'{\n  "keep": [1.5, "\\u00e9"],\n  "mcpServers": {"pm": {"args": ["mcp"], "env": {}}}\n}'
+
+
+@fuzz(150)
+@given(
+    st.tuples(st.just("codex"), st.lists(st.sampled_from(TOML_LINES), max_size=5, unique=True))
+    | st.tuples(st.just("cursor"), st.just([JSON.decode()])),
+    st.none() | splices(b"\r", b"\n", b"//", b"[]", b"null", b'"', b"\\ud800", b"1e999", b"."),
+)
+def test_odd_settings_are_left_alone_or_keep_all_that_was_not_ours(file, edited):
+    client, lines = file
+    name, key, parse = {
+        "codex": (".codex/config.toml", "mcp_servers", tomllib.loads),
+        "cursor": (".cursor/mcp.json", "mcpServers", json.loads),
+    }[client]
+
+    def split(data):
+        settings = parse(data.decode("utf-8-sig"))
+        servers = settings.pop(key, {})
+        return servers.pop("pm", None), json.dumps([settings, servers], sort_keys=True, default=str)
+
+    data = (edited or bytes)("\n".join(lines).encode())
+    with TemporaryDirectory() as folder:
+        path = put(Path(folder, name), data)
+        try:
+            register_server(client, Path(folder), SERVER)
+        except Refusal:
+            assert path.read_bytes() == data
+            return
+        ours, others = split(path.read_bytes())
+        assert (ours["command"], ours["args"][0], others) == ("pm", "mcp", split(data)[1])
+        assert register_server(client, Path(folder), SERVER).outcome == "unchanged"

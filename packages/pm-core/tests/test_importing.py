@@ -1,12 +1,17 @@
 import json
 import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 import toons
+from hypothesis import given, strategies as st
 
-from pm_core import PmClient
+from pm_core import PmClient, Refusal
+from pm_core.importing.moving import import_tracker
+from pm_core.sync.sharing import join_tracker
 from support.data import public_data
+from support.fuzzing import fuzz, json_values, splices
 
 ROOT = Path(".agents/pm")
 SECRET = "ghp_" + "a1B2" * 9
@@ -137,7 +142,12 @@ def test_another_folders_tracker_imports_into_a_new_one_here(cli, original, monk
         ("tasks/x.toon", "id: x\ntags[3]: a,b\n", 2),
         ("history/a.jsonl", '{}\n\n{"op": \n', 3),
         ("schema/types.json", "[]", None),
+        ("history/a.jsonl", "[" * 49 + "]" * 49, 1),
+        ("history/a.jsonl", "[" * 100_000, 1),
+        ("tasks/x.toon", "id: x\n" + "".join(f"{'  ' * n}a:\n" for n in range(200)), None),
+        ("tasks/x.md", '{"id": "x", "\\u0000": 1}', None),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_a_damaged_file_is_named_and_nothing_is_written(cli, original, name, text, line):
     save("a")
@@ -194,3 +204,102 @@ def test_an_import_in_place_takes_up_bundles_that_came_without_their_settings(cl
 
     assert cli("import", ".")["data"]["written"] == 0
     assert cli("get", "a")["data"]["comment_count"] == 1
+
+
+def test_what_javascript_writes_and_the_ledger_cannot_hold_is_changed_and_named(cli, original):
+    save("a", status="unheard-of", original_status="theirs", parent="b", tags=["x" * 401])
+    save("b", parent="a", status="ready", created_at="2020-01-01")
+    line = {"cut": "\ud83d", "\ud83d": 2**53, SECRET: 2**53 - 1}
+    (ROOT / "history/a.jsonl").write_text(json.dumps(line))
+    (ROOT / "extensions").mkdir()
+
+    notes = cli("import", ".")["data"]["notes"]
+
+    assert exported(cli, "a", "provenance") == [
+        {"cut": "\ufffd", "\ufffd": str(2**53), "[credential]": 2**53 - 1}
+    ]
+    a, b = (cli("get", name)["data"]["item"] for name in "ab")
+    assert (a["original_status"], a["original_original_status"]) == ("unheard-of", "theirs")
+    assert (a["status"], b["status"], b["original_created_at"]) == ("open", "open", "2020-01-01")
+    assert "original_tags" in a
+    assert [note["where"] for note in notes if "cycle of parents" in note["what"]] == ["a", "b"]
+    assert {"extensions", "a", "b"} == {note["where"] for note in notes}
+    assert any("surrogate" in note["what"] for note in notes)
+
+
+def test_notes_give_way_to_the_budget_and_their_counts_stay(cli, original):
+    for number in range(40):
+        save(f"item-{number}")
+
+    answer = cli("import", ".", "--budget", 400)
+
+    assert 0 < len(answer["data"]["notes"]) == 40 - answer["omitted"] < 40
+    assert sum(answer["data"]["note_counts"].values()) == 40
+
+
+def test_more_types_than_the_settings_can_hold_are_refused(cli, original):
+    definitions = [{"name": f"T{number}"} for number in range(501)]
+    (ROOT / "schema/types.json").write_text(json.dumps({"definitions": definitions}))
+    assert "500 types" in cli("import", ".", exit=2)["refusal"]["message"]
+
+
+NAMES = (
+    "id title type status priority tags parent created_at comments dependencies blocked_by body "
+    "claim_principal text kind author roles name definitions statuses after_hash id_prefix \0"
+)
+ODD = json_values(
+    [
+        None,
+        True,
+        1,
+        2**60,
+        1e400,
+        "",
+        "a",
+        "b",
+        "blocks",
+        "child",
+        "closed",
+        "\0",
+        "\ud800",
+        SECRET,
+    ],
+    NAMES.split(" "),
+)
+ROWS = st.lists(st.fixed_dictionaries({"id": st.just("b"), "kind": ODD, "text": ODD}), max_size=2)
+MEMBERS = st.dictionaries(st.sampled_from(NAMES.split(" ")), ODD | ROWS, max_size=4)
+SOUND = {
+    "settings.json": {"id_prefix": "old-"},
+    "schema/types.json": {"definitions": [{"name": "Story"}]},
+    "schema/statuses.json": {"statuses": [{"id": "shipped", "roles": ["terminal"]}]},
+    "history/a.jsonl": {"op": "create"},
+    "tasks/a.md": {"id": "a", "status": "shipped", "dependencies": [{"id": "b", "kind": "blocks"}]},
+}
+TOON = toons.dumps({"id": "b", "tags": ["x", "y"], "comments": [{"author": "a", "text": "Hi"}]})
+
+
+@fuzz(40)
+@given(
+    st.dictionaries(st.sampled_from([*SOUND, *["tasks/a.md"] * 4]), MEMBERS, max_size=2),
+    st.none()
+    | splices(b"\n", b"  ", b"[9]", b"{", b'"', b"\\", b":", b"- ", b"[99999999999999999]"),
+)
+def test_an_odd_tracker_is_refused_untouched_or_can_be_read_and_shared(members, edited):
+    with TemporaryDirectory() as name:
+        old, new, drive = (Path(name, each) for each in ("old", "new", "drive"))
+        for file, sound in SOUND.items():
+            (old / file).parent.mkdir(parents=True, exist_ok=True)
+            (old / file).write_text(json.dumps(sound | members.get(file, {})))
+        (old / "tasks/b.toon").write_bytes((edited or bytes)(TOON.encode()))
+        try:
+            imported = import_tracker(old, path=new)
+        except Refusal as refusal:
+            assert (refusal.code, new.exists()) == ("invalid_input", False)
+            return
+        with PmClient(new) as pm:
+            rows = pm.list(all=True).rows
+            assert len(rows) == imported.items == pm.verify().items
+            for row in rows:
+                pm.get(row.id, budget=1600), pm.history(row.id)
+            pm.sync(drive)
+        assert join_tracker(drive, path=Path(name, "other")).received == imported.items

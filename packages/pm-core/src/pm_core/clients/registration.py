@@ -84,7 +84,7 @@ def _users_writable_roots() -> list[str]:
     home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     try:
         roots = array(tomllib.loads((home / "config.toml").read_text("utf-8")), *_WRITABLE_ROOTS)
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return []
     return [root if root.startswith("~") else str(home / root) for root in map(str, roots)]
 

@@ -2,9 +2,12 @@
 
 import codecs
 import json
+import os
 import re
 import shutil
+import tomllib
 from collections.abc import Callable, MutableMapping
+from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +16,7 @@ from pm_core.files import new_file, parse_json, read_bytes
 from pm_core.model import Frozen
 from pm_core.refusal import invalid_file
 
-MAX_SETTINGS_BYTES = 2**26
+MAX_SETTINGS_BYTES = 2**20
 
 Settings = MutableMapping[str, Any]
 Change = Callable[[Settings], object]
@@ -57,13 +60,15 @@ def edit_settings(path: Path, change: Change, *, within: Path, dry_run: bool = F
     Order, indentation, line ends, permissions and TOML's comments are kept. A path that leads
     out of the folder `within`, or to another kind of file, is refused before it is read.
     """
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     if not target.is_relative_to(within.resolve()) or target.suffix != path.suffix:
         raise invalid_file(
             path,
             f"is a link to something other than a {path.suffix} file in {within}.",
             "Replace the link with a plain file or folder, and repeat the command.",
         )
+    if blocker := next((folder for folder in target.parents if folder.is_file()), None):
+        raise invalid_file(blocker, "is a file, where a folder of settings belongs.", "Rename it.")
     existed = target.exists()
     old = read_bytes(target, MAX_SETTINGS_BYTES) if existed else b""
     rewrite = _rewritten_toml if path.suffix == ".toml" else _rewritten_json
@@ -73,6 +78,8 @@ def edit_settings(path: Path, change: Change, *, within: Path, dry_run: bool = F
         raise invalid_file(path, "is not UTF-8.", "Save it as UTF-8 and try again.") from None
     except _ShapeError as error:
         raise invalid_file(path, str(error)) from None
+    except (RecursionError, ValueError):
+        raise invalid_file(path, "holds a value too deep or too long to read.") from None
     if text is None:
         return Edit(file=str(path), outcome="unchanged")
     if not dry_run:
@@ -88,7 +95,7 @@ def edit_settings(path: Path, change: Change, *, within: Path, dry_run: bool = F
 
 
 def _rewritten_json(text: str, change: Change, path: Path) -> str | None:
-    if re.search(r"^\s*+/[/*]", text, re.MULTILINE):
+    if re.search(r"^[ \t]*+/[/*]", text, re.MULTILINE):
         raise invalid_file(
             path,
             "has comments, which rewriting it as JSON would lose.",
@@ -110,9 +117,28 @@ def _rewritten_toml(text: str, change: Change, path: Path) -> str | None:
     from tomlkit.exceptions import TOMLKitError
 
     try:
-        settings = tomlkit.parse(text)
-    except TOMLKitError as error:
-        raise invalid_file(path, "is not valid TOML.", line=getattr(error, "line", None)) from None
-    before = settings.unwrap()
-    change(settings)
-    return None if settings.unwrap() == before else tomlkit.dumps(settings)
+        before = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"\(at (line \d+)", str(error))  # the rest may quote the file
+        raise _ShapeError(f"is not valid TOML at {place[1] if place else 'its end'}.") from None
+    wanted = deepcopy(before)
+    change(wanted)
+    if _spelled(wanted) == _spelled(before):
+        return None
+    # tomlkit keeps the layout, but with some layouts it fails, or puts a key in the wrong table.
+    with suppress(TOMLKitError, ValueError, LookupError, RecursionError):
+        document = tomlkit.parse(text)
+        change(document)
+        rewritten = tomlkit.dumps(document)
+        if _spelled(tomllib.loads(rewritten)) == _spelled(wanted):
+            return rewritten
+    raise invalid_file(
+        path,
+        "is laid out in a way that cannot be added to safely.",
+        "Write its inline and dotted tables as [sections], and repeat the command.",
+    )
+
+
+def _spelled(settings: Settings) -> str:
+    """Equal for equal settings, whatever their order, and even if they hold a NaN."""
+    return json.dumps(settings, sort_keys=True, default=str)

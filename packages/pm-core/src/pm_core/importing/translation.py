@@ -1,17 +1,19 @@
 """From the original's items to parts of ours. A value that has no place here is kept aside
 under `original_NAME`, never dropped."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime
-from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 from typing import Any
 
 from pm_core.importing.original import Loss, Original, is_id
 from pm_core.ledger import FIELD
+from pm_core.sync import shapes
+from pm_core.sync.cycles import on_cycles
 from pm_core.text import mask
-from pm_core.tracker.listing import COMMENT, LINK, STATES, TERMINAL
+from pm_core.tracker.listing import COMMENT, LINK, TERMINAL
 from pm_core.tracker.vocabulary import INVERSE_LINKS, spelled
 from pm_digest import JsonError, digest
 
@@ -28,31 +30,19 @@ _BY_ROLE = {
     "draft": "draft",
 }
 _DELETED = {"title": "Deleted item", "status": "canceled", "close_reason": "Deleted before import"}
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str)
-
-
-def _is_time(value: Any) -> bool:
-    with suppress(TypeError, ValueError):
-        return datetime.fromisoformat(value).tzinfo is not None
-    return False
-
-
-def _all(check: Callable[[Any], bool]) -> Callable[[Any], bool]:
-    return lambda value: isinstance(value, list) and all(map(check, value))
-
+_CYCLES_NAMED = 20
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 # What a field must be to keep its name. The tracker itself derives or owns the last three.
-_SHAPES: Mapping[str, Callable[[Any], bool]] = {
-    **dict.fromkeys(("title", "type", "status", "assignee", "claim_principal"), _is_text),
-    "priority": lambda value: type(value) is int and 0 <= value <= 4,
-    "tags": _all(_is_text),
+_SHAPES: Mapping[str, shapes.Check] = {
+    **shapes.FIELDS,
+    "status": shapes.is_text,
+    "claim_principal": shapes.is_name,
     "parent": is_id,
-    "created_at": _is_time,
-    "comments": _all(lambda row: isinstance(row, dict) and _is_text(row.get("text"))),
-    "dependencies": _all(
+    "comments": shapes.list_of(
+        lambda row: isinstance(row, dict) and shapes.is_text(row.get("text"))
+    ),
+    "dependencies": shapes.list_of(
         lambda row: isinstance(row, dict) and is_id(row.get("id")) and is_id(row.get("kind"))
     ),
     **dict.fromkeys(("updated_at", "claimed_by", "package"), lambda _: False),
@@ -71,7 +61,7 @@ class Translation:
         for name, rows in links.items():
             for row in rows:
                 self._link(name, row)
-        self._note_cycle()
+        self._note_cycles()
 
     def _add(self, name: str) -> list[dict[str, Any]]:
         """Translate an item's fields, comments and history, and return its links."""
@@ -84,15 +74,13 @@ class Translation:
         fields = {"title": name, "type": "Task", "status": "open", "priority": 2}
         for key, value in given.items():
             if key != "id" and value not in (None, "", []):
-                fields[key if key not in _SHAPES or _SHAPES[key](value) else f"original_{key}"] = (
-                    value
-                )
+                fields[_field_name(key, value)] = value
         parts = self.parts[name] = {(PROVENANCE, f"{n:06}"): e for n, e in enumerate(history, 1)}
         comments, links = self._take(fields, "comments"), self._take(fields, "dependencies")
         self.counts["history"] += len(history)
         for number, row in enumerate(comments):
-            written = {"author": str(row.get("author", "")), "at": str(row.pop("created_at", ""))}
-            parts[COMMENT, f"{0:08}-{number:08}"] = row | written
+            author, at = row.get("author") or "", row.pop("created_at", None) or ""
+            parts[COMMENT, f"{0:08}-{number:08}"] = row | {"author": str(author), "at": str(at)}
         self._settle_status(fields)
         parts |= {(FIELD, key): value for key, value in fields.items()}
         if is_id(blocker := fields.get("blocked_by")) and blocker in self._original.items:
@@ -106,7 +94,7 @@ class Translation:
 
     def _settle_status(self, fields: dict[str, Any]) -> None:
         given = fields["status"]
-        if (status := spelled(given)) not in STATES[1:]:
+        if not shapes.FIELDS["status"](status := spelled(given)):
             roles = self._original.roles.get(given, [])
             status = next((ours for role, ours in _BY_ROLE.items() if role in roles), "open")
             fields["original_status"] = given
@@ -123,21 +111,25 @@ class Translation:
         if kind != "parent" or parts.setdefault((FIELD, "parent"), target) != target:
             parts.setdefault((LINK, f"{kind} {target}"), row | {"kind": kind, "id": target})
 
-    def _note_cycle(self) -> None:
-        blockers = {
-            name: [
-                value["id"]
-                for (kind, _), value in parts.items()
-                if kind == LINK and value["kind"] == "blocked_by"
-            ]
-            for name, parts in self.parts.items()
-        }
-        try:
-            TopologicalSorter(blockers).prepare()
-        except CycleError as cycle:
-            self.losses.append(
-                Loss(cycle.args[1][0], "it is in a cycle of blockers, which is kept")
-            )
+    def _note_cycles(self) -> None:
+        def blockers(name: str) -> list[str]:
+            links = (link for (kind, _), link in self.parts.get(name, {}).items() if kind == LINK)
+            return [link["id"] for link in links if link["kind"] == "blocked_by"]
+
+        def parents(name: str) -> list[str]:
+            parent = self.parts.get(name, {}).get((FIELD, "parent"))
+            return [parent] if parent else []
+
+        for what, onward in (("blockers", blockers), ("parents", parents)):
+            for name in islice(on_cycles(self.parts, onward), _CYCLES_NAMED):
+                self.losses.append(Loss(name, f"it is in a cycle of {what}, which is kept"))
+
+
+def _field_name(name: str, value: Any) -> str:
+    """A field keeps its name unless that would mean something else here."""
+    bare = re.sub("^(original_)+", "", name)
+    fits = bare not in _SHAPES or (bare == name and _SHAPES[name](value))
+    return name if fits else f"original_{name}"
 
 
 def _doubts(item: dict[str, Any] | None, history: list[Any]) -> Iterator[str]:
@@ -154,14 +146,26 @@ def _doubts(item: dict[str, Any] | None, history: list[Any]) -> Iterator[str]:
 
 def _storable(value: Any, changed: set[str]) -> Any:
     """A copy with credentials masked, and as text any number that the ledger cannot hold."""
+    if isinstance(value, str):
+        return _storable_text(value, changed)
     if isinstance(value, dict):
-        return {name: _storable(member, changed) for name, member in value.items()}
+        return {
+            _storable_text(name, changed): _storable(member, changed)
+            for name, member in value.items()
+        }
     if isinstance(value, list):
         return [_storable(member, changed) for member in value]
-    if isinstance(value, str) and (masked := mask(value, emails=False)).credentials:
-        changed.add("what looked like a credential was masked")
-        return masked.text
     if isinstance(value, float) or (isinstance(value, int) and abs(value) >= 2**53):
         changed.add("a number that is not a safe integer became text")
         return str(value)
     return value
+
+
+def _storable_text(text: str, changed: set[str]) -> str:
+    if not text.isascii() and _HALF_A_CHARACTER.search(text):
+        changed.add("half of a surrogate pair became U+FFFD")
+        text = _HALF_A_CHARACTER.sub("\ufffd", text)
+    masked = mask(text, emails=False)
+    if masked.credentials:
+        changed.add("what looked like a credential was masked")
+    return masked.text
