@@ -4,18 +4,29 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext
+from importlib.metadata import EntryPoint
+from typing import Annotated, Literal
 
 import pytest
+from hypothesis import given, strategies as st
 from jsonschema import Draft202012Validator
 from mcp import Client, StdioServerParameters
+from pydantic import Field
 
-from pm_core import plugins
+from pm_core import Host, create_memory_host, plugins
 from pm_core.cli.main import run
-from pm_core.mcp import Tool, operation_tool
+from pm_core.mcp import Tool, command, operation_tool
+from pm_core.mcp.schemas import input_schema, output_schema
 from pm_core.mcp.server import answer
+from pm_core.mcp.wording import Signature, Wording
+from pm_core.model import Frozen, Request
+from pm_core.operation import operation
 from pm_core.provision import init_tracker
+from pm_core.result import Result
 from pm_core.standing import StandingHost
 from pm_core.tracker.catalog import OPERATIONS
+from support.fuzzing import fuzz, json_values
 
 
 @pytest.fixture
@@ -150,3 +161,227 @@ def test_a_budget_refusal_names_an_argument_that_works(tools):
     advised = json.loads("{" + refusal["remedy"].partition(" with ")[2].rstrip(".") + "}")
 
     assert not answer(tools, "list", advised).error
+
+
+@pytest.fixture
+def served(project, monkeypatch):
+    """Call a tool of `pm mcp` with these options, and return its structured answer."""
+
+    def call(name, arguments, *options):
+        replies = []
+
+        def serve(_, tools, on_close, **__):
+            replies.append(answer({tool.name: tool for tool in tools}, name, arguments))
+            on_close()
+
+        monkeypatch.setattr(command, "serve", serve)
+        assert run(["mcp", *(options or ("--only", "tracker"))]) == 0
+        return replies[0].structured
+
+    return call
+
+
+def test_advice_names_tools_and_arguments_and_a_users_text_is_left_alone(served):
+    title = "Try `pm list --all` with --revision"
+    served("create", {"id": "a", "title": title, "fields": {"command": "pm get a"}})
+
+    [work] = served("context", {})["data"]["ready"]
+    stale = served("claim", {"id": "a", "revision": "0" * 64})["refusal"]
+
+    assert (work["title"], work["command"]) == (title, "claim id=a")
+    assert "`revision`" in stale["remedy"] and "--" not in stale["remedy"]
+    assert "`list all=true`" in served("get", {"id": "b"})["refusal"]["remedy"]
+    assert served("get", {"id": "a"})["data"]["item"]["command"] == "pm get a"
+
+
+def test_a_command_that_is_not_served_keeps_its_spelling(served):
+    served("create", {"id": "a", "title": "First"})
+    [work] = served("context", {}, "--only", "tracker", "--read-only")["data"]["ready"]
+    assert work["command"] == "pm claim a"
+
+
+WORDING = Wording(
+    {
+        "get": Signature({"id", "at", "tags", "budget"}, ["id"]),
+        "toy_look_up": Signature({"id", "kind", "max_cases", "force"}, ["id", "kind"]),
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("said", "respelled"),
+    [
+        ("Run `pm get a --at R`.", "Run `get id=a at=R`."),
+        (
+            "`pm toy look-up a b --force --max-cases 3`",
+            "`toy_look_up id=a kind=b force=true max_cases=3`",
+        ),
+        (
+            "--tag, or --max-cases 4 (--force) and `pm get`",
+            "`tags`, or `max_cases` 4 (`force`) and `get`",
+        ),
+        ("`pm export a --at R`, `git get a`, `pm get a b`, `pm get --help`", None),
+        ("--pm-path, a--at, --at=1 and --atlas", None),
+    ],
+)
+def test_only_what_a_tool_takes_is_respelled(said, respelled):
+    assert WORDING.prose(said) == (respelled or said)
+
+
+def test_warnings_are_respelled_only_within_the_budget():
+    class Warned(Result):
+        pass
+
+    @operation
+    def warn(host: Host, request: Request) -> Warned:
+        return Warned(warnings=["`pm toy look-up a b" + " --force" * 9 + "`"])
+
+    tool = operation_tool("warn", warn, create_memory_host, wording=WORDING)
+    least = answer({"warn": tool}, "warn", {"budget": 1}).structured["refusal"]["details"]
+
+    assert "force=true" in tool.call({}).text
+    assert "--force" in tool.call({"budget": least["minimum_usable_budget"]}).text
+
+
+def test_a_broken_plugin_is_left_out_unless_it_is_asked_for(project, monkeypatch, capsys):
+    toy = plugins.Plugin("", operations={"go": "no_such_module:go"})
+    monkeypatch.setattr(plugins, "TOY", toy, raising=False)
+    points = {
+        name: EntryPoint(name, f"pm_core.plugins:{name.upper()}", plugins.GROUP)
+        for name in ("absent", "toy")
+    }
+    monkeypatch.setattr(plugins, "entry_points", lambda: points)
+
+    assert run(["mcp", "--size", "--json"]) == 0
+    assert len(json.loads(capsys.readouterr().out)["warnings"]) == 2
+    assert run(["mcp", "--only", "tracker, toy"]) == 5
+    assert "plugin_broken" in capsys.readouterr().err
+
+
+def test_a_failure_shows_its_traceback_on_stderr_only_for_debugging(monkeypatch, capsys):
+    monkeypatch.setenv("PM_DEBUG", "1")
+    answer({"fail": Tool("fail", "Fail.", {}, lambda _: 1 / 0)}, "fail", {})
+    printed = capsys.readouterr()
+    assert (printed.out, "ZeroDivisionError" in printed.err) == ("", True)
+
+
+class Leaf(Frozen):
+    """Not worth its tokens."""
+
+    kind: Literal["leaf"]
+
+
+class Tree(Frozen):
+    kind: Literal["tree"]
+    name: str | None = Field(None, max_length=9, description="Its name.")
+    size: int | str | None = 3
+    below: list[Annotated["Tree | Leaf", Field(discriminator="kind")]] = []
+    counts: dict[str, int] = {}
+    parent: int | None
+
+
+def test_an_input_schema_says_only_what_a_caller_needs():
+    kinds = {name: {"const": name, "type": "string"} for name in ("tree", "leaf")}
+    leaf = {"properties": {"kind": kinds["leaf"]}, "required": ["kind"], "type": "object"}
+    assert input_schema(Tree) == {
+        "type": "object",
+        "required": ["kind", "parent"],
+        "properties": {
+            "kind": kinds["tree"],
+            "name": {"type": "string", "description": "Its name."},
+            "size": {"anyOf": [{"type": "integer"}, {"type": "string"}], "default": 3},
+            "below": {"type": "array", "items": {"anyOf": [{}, leaf]}},
+            "counts": {"type": "object", "additionalProperties": {"type": "integer"}},
+            "parent": {"anyOf": [{"type": "integer"}, {"type": "null"}]},
+        },
+    }
+
+
+def test_an_output_schema_describes_a_tables_plain_cells_and_checks_the_rest():
+    class Row(Frozen):
+        id: str
+        rank: int | None
+        tags: list[str]
+
+    class Rows(Result):
+        revision: str
+        total: int | None = Field(5, description="Not worth its tokens.")
+        rows: list[Row]
+
+    row = {
+        "type": "object",
+        "required": ["id", "rank", "tags"],
+        "description": "id: string, rank: integer|null",
+        "properties": {"tags": {"type": "array", "items": {"type": "string"}}},
+    }
+    text_or_null = {"type": ["string", "null"]}
+    assert output_schema(Rows) == {
+        "type": "object",
+        "required": ["ok"],
+        "properties": {
+            "ok": {"type": "boolean"},
+            "revision": text_or_null,
+            "next_cursor": text_or_null,
+            "refusal": {"type": "object"},
+            "data": {
+                "type": "object",
+                "required": ["rows"],
+                "properties": {
+                    "total": {"type": ["integer", "null"]},
+                    "rows": {"type": "array", "items": row},
+                },
+            },
+        },
+    }
+
+
+@pytest.fixture(scope="module")
+def in_memory():
+    host = create_memory_host("agent")
+    tools = {
+        name: operation_tool(name, plugins.resolve(reference), lambda: nullcontext(host))
+        for name, reference in OPERATIONS.items()
+    }
+    for name in "ab":
+        answer(tools, "create", {"id": name, "title": name})
+    return tools
+
+
+ODD = json_values(
+    [
+        None,
+        True,
+        0,
+        1,
+        -1,
+        2**70,
+        0.5,
+        "",
+        "a",
+        "b",
+        "open",
+        "related",
+        "0" * 64,
+        "\0",
+        "\ud800",
+        '"*',
+    ],
+    ["a", "title", "", "\ud800"],
+)
+
+
+@fuzz(200)
+@given(st.data())
+def test_any_arguments_get_an_answer_or_a_refusal_that_fits_the_schema(in_memory, data):
+    tool = in_memory[data.draw(st.sampled_from(list(in_memory)))]
+    names = st.sampled_from([*tool.input_schema["properties"], "host", "request", "self", "\ud800"])
+    plausible = {"kind": "related", "target": "b"}
+    required = {name: plausible.get(name, "a") for name in tool.input_schema.get("required", ())}
+
+    reply = answer(
+        in_memory, tool.name, required | data.draw(st.dictionaries(names, ODD, max_size=2))
+    )
+
+    assert "outcome_unknown" not in reply.text
+    assert reply.text.encode() and reply.error != reply.structured["ok"]
+    Draft202012Validator(tool.output_schema).validate(reply.structured)

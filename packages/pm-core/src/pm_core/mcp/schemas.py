@@ -1,6 +1,7 @@
 """JSON Schemas for tools, made as short as they can be: a model pays for them on every turn."""
 
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode
@@ -47,44 +48,72 @@ def output_schema(result: type[Result]) -> Schema:
 def _compact(model: type[BaseModel], mode: JsonSchemaMode) -> Schema:
     """A model's schema with its references written out, since not every client follows them."""
     whole = model.model_json_schema(mode=mode)
-    is_input = mode == "validation"
+    shortener = _Shortener(whole.get("$defs", {}), is_input=mode == "validation")
+    return {"properties": {}, **shortener.short(_without(whole, "description"))}
 
-    def walk(schema: Any, inside: frozenset[str], *, optional: bool = False) -> Any:
-        if not isinstance(schema, dict):
-            return schema
-        if optional and is_input and _NULL in schema.get("anyOf", ()):
-            others = [each for each in schema["anyOf"] if each != _NULL]
-            choice = others[0] if len(others) == 1 else {"anyOf": others}
-            schema = choice | _without(schema, "anyOf")
+
+class _Shortener(NamedTuple):
+    definitions: Mapping[str, Schema]
+    is_input: bool
+    inside: frozenset[str] = frozenset()
+    """The references that are being written out."""
+
+    def short(self, schema: Schema) -> Schema:
         if reference := schema.get("$ref"):
-            if reference in inside:  # a recursive type: anything, from here down
+            if reference in self.inside:  # a recursive type: anything, from here down
                 return {}
-            target = _without(whole["$defs"][reference.rpartition("/")[2]], "description")
-            return walk(target | _without(schema, "$ref"), inside | {reference})
+            target = _without(self.definitions[reference.rpartition("/")[2]], "description")
+            deeper = self._replace(inside=self.inside | {reference})
+            return deeper.short(target | _without(schema, "$ref"))
         short: Schema = {}
         for key, value in schema.items():
             if key == "properties":
-                required = schema.get("required", ())
-                short[key] = {
-                    name: walk(member, inside, optional=name not in required)
-                    for name, member in value.items()
-                }
+                short[key] = self._members(value, schema.get("required", ()))
             elif key in _MANY_SCHEMAS:
                 # Without their patterns two alternatives may overlap, which `oneOf` forbids.
-                short[key.replace("oneOf", "anyOf")] = [walk(each, inside) for each in value]
-            elif _worth_saying(key, value, is_input=is_input):
-                short[key] = walk(value, inside) if key in _ONE_SCHEMA else value
-        # Clients check every answer against its schema, and a list of types is the quicker test.
-        choices = short.get("anyOf", ())
-        if choices and not is_input and all(map(_is_one_type, choices)):
-            return {"type": list(dict.fromkeys(each["type"] for each in choices))}
-        return short
+                short[key.replace("oneOf", "anyOf")] = list(map(self.short, value))
+            elif key in _ONE_SCHEMA and isinstance(value, dict):
+                short[key] = self.short(value)
+            elif _worth_saying(key, value, is_input=self.is_input):
+                short[key] = value
+        return short if self.is_input else _quick_to_check(short)
 
-    return {"properties": {}, **walk(_without(whole, "description"), frozenset())}
+    def _members(self, members: Mapping[str, Schema], required: Collection[str]) -> Schema:
+        return {
+            name: self.short(_not_null(each) if self.is_input and name not in required else each)
+            for name, each in members.items()
+        }
 
 
-def _is_one_type(schema: Schema) -> bool:
-    return len(schema) == 1 and isinstance(schema.get("type"), str)
+def _not_null(schema: Schema) -> Schema:
+    if _NULL not in schema.get("anyOf", ()):
+        return schema
+    others = [each for each in schema["anyOf"] if each != _NULL]
+    return (others[0] if len(others) == 1 else {"anyOf": others}) | _without(schema, "anyOf")
+
+
+def _quick_to_check(schema: Schema) -> Schema:
+    """Clients check every answer against its schema, which can cost more than the answer did.
+
+    So alternatives become a list of types, and a table's plain cells are described, not checked.
+    """
+    if (choices := schema.get("anyOf")) and all(map(_is_plain, choices)):
+        return {"type": list(dict.fromkeys(name for each in choices for name in _types(each)))}
+    row = schema.get("items", {})
+    cells = row.get("properties", {})
+    if plain := {name: "|".join(_types(each)) for name, each in cells.items() if _is_plain(each)}:
+        description = ", ".join(f"{name}: {types}" for name, types in plain.items())
+        others = {name: each for name, each in cells.items() if name not in plain}
+        return schema | {"items": row | {"properties": others, "description": description}}
+    return schema
+
+
+def _is_plain(schema: Schema) -> bool:
+    return schema.keys() == {"type"}
+
+
+def _types(schema: Schema) -> list[str]:
+    return [schema["type"]] if isinstance(schema["type"], str) else list(schema["type"])
 
 
 def _worth_saying(key: str, value: Any, *, is_input: bool) -> bool:

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from inspect import cleandoc
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import orjson
 
-from pm_core.envelopes import Envelope, tokens
+from pm_core.envelopes import Envelope, check_budget, tokens
 from pm_core.host import Host
 from pm_core.mcp.schemas import Schema, input_schema, output_schema
 from pm_core.operation import Operation
 from pm_core.refusal import Refusal
 from pm_core.result import Result
+
+if TYPE_CHECKING:
+    from pm_core.mcp.wording import Wording
 
 
 class Reply(NamedTuple):
@@ -72,39 +76,50 @@ def operation_tool(
     host: Callable[[], AbstractContextManager[Host]],
     *,
     explained: Iterable[str] = (),
+    wording: "Wording | None" = None,
 ) -> Tool:
     """The tool that calls an operation, and answers within the `budget` given or the host's.
 
     `host` is entered for each call: a function that opens a host and so closes it, or one that
     lends a host which stays open. The fields in `explained` lose their descriptions, because the
-    server's instructions give them once for all its tools.
+    server's instructions give them once for all its tools. `wording` respells the advice.
     """
     schema = input_schema(operation.request)
     for field in explained:
         schema["properties"].get(field, {}).pop("description", None)
-    own_budget = "budget" in schema["properties"]
     schema["properties"].setdefault("budget", {"type": "integer"})
-
-    def call(arguments: dict[str, Any]) -> Reply:
-        request = dict(arguments)
-        budget = None if own_budget else request.pop("budget", None)
-        with host() as opened:
-            limit = opened.budget if budget is None else budget
-            try:
-                return Reply.enveloped(operation(opened, request, budget=limit))
-            except Refusal as refusal:
-                if least := refusal.details.get("minimum_usable_budget"):
-                    refusal.remedy = f'Repeat the call with "budget": {least}.'
-                raise
-
-    summary = cleandoc(operation.__doc__ or "").partition("\n\n")[0]
+    summary = " ".join(cleandoc(operation.__doc__ or "").partition("\n\n")[0].split())
     return Tool(
         name,
-        " ".join(summary.split()),
+        wording.prose(summary) if wording else summary,
         schema,
-        call,
+        partial(_call, operation, host, wording),
         output_schema(operation.result),
         read_only=not operation.writes,
         # Only a key makes a repeat harmless, so only a write that demands one is promised to be.
         idempotent="op" in schema.get("required", ()),
     )
+
+
+def _call(
+    operation: Operation[Any, Any],
+    host: Callable[[], AbstractContextManager[Host]],
+    wording: "Wording | None",
+    arguments: dict[str, Any],
+) -> Reply:
+    request = dict(arguments)
+    budget = None if "budget" in operation.request.model_fields else request.pop("budget", None)
+    try:
+        with host() as opened:
+            budget = opened.budget if budget is None else budget
+            result = operation(opened, request, budget=budget)
+    except Refusal as refusal:
+        if least := refusal.details.get("minimum_usable_budget"):
+            refusal.remedy = f'Repeat the call with "budget": {least}.'
+        if wording:
+            refusal.message, refusal.remedy = map(wording.prose, (refusal.message, refusal.remedy))
+        raise
+    respelled = wording.result(result) if wording else result
+    if respelled is not result and Envelope(respelled).estimate() <= check_budget(budget):
+        result = respelled
+    return Reply.enveloped(result)
