@@ -3,19 +3,22 @@ import re
 import subprocess
 import sys
 from contextlib import closing
+from queue import SimpleQueue
 from urllib.parse import urlencode, urlsplit
 
 import pytest
+from hypothesis import given, strategies as st
 
-from pm_core import PmClient
+from pm_core import PmClient, create_memory_host, plugins
 from pm_core.cli.main import run
 from pm_core.sync.sharing import join_tracker, sync_host
 from pm_core.tracker.views import VIEWS
-from pm_core.ui import Views, WebPage, write_page
+from pm_core.ui import Views, Visit, WebPage, write_page
 from pm_core.ui.charts import plot, ticks
-from pm_core.ui.pages import percent, web_address
+from pm_core.ui.pages import percent, web_address, when
 from pm_core.ui.server import listen
-from pm_core.ui.site import Site
+from pm_core.ui.site import Site, installed_views
+from support.fuzzing import fuzz, splices
 from support.site import Tab
 
 MARKUP = '<img src=x onerror="alert(1)"> {{ 7 * 7 }}'
@@ -44,9 +47,8 @@ def ask(client):
                 own = {"Origin": f"http://{address.netloc}"}
                 headers = own | {"Content-Type": "application/x-www-form-urlencoded"} | headers
             given = {name: value for name, value in headers.items() if value}
-            connection.request(
-                "POST" if form else "GET", base + view, form and urlencode(form), given
-            )
+            body = urlencode(form) if isinstance(form, dict) else form
+            connection.request("POST" if form else "GET", base + view, body, given)
             response = connection.getresponse()
             response.text = response.read().decode()
             connection.close()
@@ -195,3 +197,119 @@ def test_a_plugins_page_says_that_there_is_something_to_take_in(tmp_path):
 
             assert "There is something to take in" in tab.go("/other/home")
             assert tab.go("/tracker/home").count("There is something to take in") == 1
+
+
+def multipart(fields):
+    parts = (
+        f'--b\r\nContent-Disposition: form-data; name="{name}\r\n\r\n{value}\r\n'
+        for name, value in fields
+    )
+    return ("".join(parts) + "--b--\r\n").encode()
+
+
+MULTIPART = {"Content-Type": "multipart/form-data; boundary=b"}
+FILES = [('file"; filename="a.csv"', "x"), ('none"; filename=""', "")]
+
+
+def test_a_form_as_the_browser_sends_it_holds_the_longest_comment_with_plain_line_ends(ask, client):
+    client.create("Long", id="long", status="canceled")
+    text = "é" * 999_997 + "\r\né"
+
+    answer = ask(
+        "tracker/comment", multipart([('id"', "long"), ('text"', text), *FILES]), **MULTIPART
+    )
+
+    assert answer.status == 303
+    assert client.get("long").comments[0].text == text.replace("\r", "")
+
+
+def test_a_form_past_a_limit_is_turned_away_with_that_limit(ask):
+    many = ask("tracker/comment", multipart([('id"', "first")] * 1001), **MULTIPART)
+    large = ask("tracker/comment", b"x", **{"Content-Length": str(2**30 + 1)})
+
+    assert (many.status, "1,000" in many.text) == (400, True)
+    assert (large.status, "1 GiB" in large.text) == (413, True)
+
+
+VALUES = ["", " ", "a", "first", "all", "closed", "0" * 64, "-1", "\0", "é\r\n", "'\"*", "9" * 5000]
+NAMES = "id op text revision part keep at cursor words status type parent notice warning"
+
+
+@fuzz(100)
+@given(
+    st.sampled_from([*VIEWS.pages, *VIEWS.actions, "", "a/b"]),
+    st.dictionaries(st.sampled_from(NAMES.split()), st.sampled_from(VALUES), max_size=3),
+    st.none() | splices(b"\r\n", b"--b", b'"', b";", b"\xff", b"=", b"\0"),
+)
+def test_any_address_or_form_gets_a_page_or_a_refusal(ask, client, view, fields, edited):
+    if not client.search("odd").total:
+        client.create("Odd", id="a", status="canceled")
+    fields = {"id": "a", "text": "Hello"} | fields
+    if view in VIEWS.actions:
+        form = multipart([*((f'{name}"', value) for name, value in fields.items()), *FILES])
+        answer = ask(
+            f"tracker/{view}", (edited or bytes)(form.replace(b"first", b"a")), **MULTIPART
+        )
+    else:
+        answer = ask(f"tracker/{view}?{urlencode(fields)}")
+
+    assert answer.status < 500, answer.text.partition("<main")[2]
+
+
+def test_a_time_is_shown_in_utc_and_what_is_no_time_as_it_is():
+    assert when("2030-01-01T01:30:59+02:00") == "2029-12-31 23:30 UTC"
+    assert [when(at) for at in ("then", "2030-01-01")] == ["then", "2030-01-01"]
+
+
+def test_a_visit_gives_its_fields_as_text_or_numbers_or_refuses_by_name(refused):
+    visit = Visit(None, {"n": ["1", "7"], "blank": [" "], "word": ["x"]})
+
+    assert (visit.text("n"), visit.number("n", 3), visit.number("blank", 3)) == ("7", 7, 3)
+    assert refused(visit.text, "blank").details == {"field": "blank"}
+    assert refused(visit.number, "word", 3).details == {"field": "word"}
+
+
+def test_a_broken_plugin_is_left_out_and_its_items_open_in_the_tracker(client, monkeypatch):
+    broken = plugins.Plugin("", views="no_such_module:VIEWS")
+    monkeypatch.setattr(plugins, "load_all", lambda: ({"toy": broken}, {}))
+    views, [warning] = installed_views()
+    assert (list(views), "toy" in warning) == (["tracker"], True)
+
+    tab = Tab(client.host.root)
+    with closing(tab.standing):
+        assert "A needle" in tab.go("/toy/item?id=first")
+
+
+def test_a_failing_page_shows_its_traceback_on_stderr_only_for_debugging(
+    client, monkeypatch, capsys
+):
+    tab = Tab(client.host.root)
+    tab.site = Site(tab.standing, {"toy": Views("Toy", {"home": lambda _: 1 / 0})})
+    with closing(tab.standing):
+        assert "outcome_unknown" in tab.go("/toy/home")
+        assert capsys.readouterr().err == ""
+        monkeypatch.setenv("PM_DEBUG", "1")
+        assert "Traceback" not in tab.go("/toy/home")
+        assert "Traceback" in capsys.readouterr().err
+
+
+def test_open_gives_the_browser_the_address_that_is_printed(client, monkeypatch, capfd):
+    opened = SimpleQueue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr("pm_core.ui.server.serve", lambda *_: None)
+
+    assert run(["ui", "--open", "--pm-path", str(client.host.root)]) == 0
+
+    assert opened.get(timeout=10) == capfd.readouterr().out.strip()
+
+
+def test_no_dispute_is_offered_with_a_side_missing(tmp_path, monkeypatch):
+    monkeypatch.setattr("pm_core.tracker.views.disputes.SIDES", 3)
+    east, west = (PmClient(host=create_memory_host(name)) for name in ("east", "west"))
+    east.create("First", id="a"), east.sync(tmp_path), west.sync(tmp_path)
+    for priority, each in enumerate((west, east)):
+        each.update("a", title=each.host.author, priority=priority), each.sync(tmp_path)
+
+    values = VIEWS.pages["conflicts"](Visit(east.host)).values
+
+    assert ([len(sides) for sides in values["disputes"]], bool(values["more"])) == ([2], True)

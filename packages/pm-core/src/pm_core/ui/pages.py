@@ -4,6 +4,8 @@ import os
 import re
 from base64 import b64encode
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -85,7 +87,7 @@ def _environment() -> "Environment":
         "percent": percent,
         "picture": lambda svg: f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}",
         "web_address": web_address,
-        "when": lambda at: f"{at[:10]} {at[11:16]} UTC",
+        "when": when,
         "words": lambda name: str(name).replace("_", " "),
     }
     return environment
@@ -100,6 +102,14 @@ def _shown(value: Any) -> Any:
 def percent(part: int, whole: int) -> str:
     """A share rounded down, so that only the whole is ever 100%."""
     return f"{1000 * part // whole / 10:g}%" if whole else "n/a"
+
+
+def when(at: str) -> str:
+    """A time to the minute, in UTC. What an import brought that is no time is shown as it is."""
+    with suppress(ValueError, OverflowError):
+        if (time := datetime.fromisoformat(at)).tzinfo:
+            return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    return at
 
 
 def web_address(text: str | None) -> str | None:

@@ -11,7 +11,8 @@ from hmac import compare_digest
 import uvicorn
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
-from starlette.requests import Request
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
@@ -22,6 +23,14 @@ from pm_core.ui.site import Html, Site
 
 LOOPBACK = "127.0.0.1"
 MAX_FORM_BYTES = 2**30
+MAX_FIELD_BYTES = 2**24
+MAX_FIELDS = 1000
+"""Of a form; and as many files."""
+
+_UNREADABLE_FORM = (
+    f"The form could not be read. It may have up to {MAX_FIELDS:,} files, and as many fields of "
+    "up to 16 MiB each. Nothing was written."
+)
 
 
 def listen(port: int) -> socket.socket:
@@ -69,11 +78,14 @@ def application(site: Site, token: str) -> Starlette:
         steps = path.split("/")[1:]
         if len(steps) != 2:
             return RedirectResponse(f"/{token}/tracker/home", 303, safety)
-        if request.method == "POST":
-            found = site.answer(steps[0], steps[1], *await _form(request))
-        else:
+        package, view = steps
+        if request.method != "POST":
             query = request.query_params
-            found = site.answer(steps[0], steps[1], {name: query.getlist(name) for name in query})
+            found = site.answer(package, view, {name: query.getlist(name) for name in query})
+        elif form := await _form(request):
+            found = site.answer(package, view, *form)
+        else:
+            return PlainTextResponse(_UNREADABLE_FORM, 400, safety)
         if isinstance(found, Html):
             return HTMLResponse(found.text, found.status, safety)
         return RedirectResponse(_address(found), 303, safety)
@@ -81,14 +93,20 @@ def application(site: Site, token: str) -> Starlette:
     return Starlette(routes=[Route("/{path:path}", respond, methods=["GET", "POST"])])
 
 
-async def _form(request: Request) -> tuple[dict[str, list[str]], dict[str, list[Upload]]]:
+async def _form(request: Request) -> tuple[dict[str, list[str]], dict[str, list[Upload]]] | None:
+    """A form's fields and files, or None if it is malformed, cut short or past a limit."""
     fields, files = defaultdict(list), defaultdict(list)
-    async with request.form() as form:
-        for name, value in form.multi_items():
-            if isinstance(value, str):
-                fields[name].append(value.replace("\r\n", "\n"))
-            elif value.filename:
-                files[name].append(Upload(value.filename, await value.read()))
+    try:
+        async with request.form(
+            max_files=MAX_FIELDS, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES
+        ) as form:
+            for name, value in form.multi_items():
+                if isinstance(value, str):
+                    fields[name].append(value.replace("\r\n", "\n"))
+                elif value.filename:
+                    files[name].append(Upload(value.filename, await value.read()))
+    except (HTTPException, ClientDisconnect, ValueError):
+        return None
     return dict(fields), dict(files)
 
 
