@@ -15,7 +15,6 @@ from pm_screen.records import Record, Vote, files
 from pm_screen.records.cleaning import identify
 from pm_screen.records.fields import split_authors
 from pm_screen.records.files import read_files
-from pm_screen.records.table import read_rows
 from pm_screen.records.votes import blinded
 from support.data import CORPUS, public_data
 
@@ -357,22 +356,3 @@ def test_too_many_records_are_refused(refusal, monkeypatch):
     monkeypatch.setattr(files, "MAX_RECORDS", 2)
 
     assert refusal("title\nA\nB\nC\n").details["line"] == 4
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "Votes\n\nRecord ID;DECISION;Why\n1;include\n",
-        workbook(A=[["Votes"], [], ["Record ID", "DECISION", "Why"], [1, "include"]]),
-    ],
-    ids=["csv", "xlsx"],
-)
-def test_a_plain_table_comes_back_under_the_wanted_headings(saved, content):
-    path = saved(content)
-
-    assert read_rows(path, ["record_id", "decision"]) == [
-        (4, {"record_id": "1", "decision": "include", "why": ""})
-    ]
-    assert list(read_rows(path)[0].cells) == ["record id", "decision", "why"]
-    with pytest.raises(Refusal, match="ticket"):
-        read_rows(path, ["ticket"])

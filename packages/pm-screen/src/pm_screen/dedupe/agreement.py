@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 from rapidfuzz.distance.Indel import normalized_similarity as similarity
@@ -204,5 +205,6 @@ def _same_text(a: str, b: str) -> bool:
     return len(long) - len(short) < 150 and long.startswith(short)
 
 
+@lru_cache(maxsize=64)  # a record is compared with several others in a row
 def _letters(text: str) -> str:
     return "".join(split_words(text))

@@ -3,17 +3,23 @@
 import html
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 from pm_screen.records import Record
 
+# Comparing two texts costs more than their length, so only their openings are compared.
+_TITLE, _NAME, _AUTHORS = 1000, 200, 8
+_MOST_APPENDED = 6
+
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _MARKUP = re.compile(r"</?[a-zA-Z][\w:]{0,15}/?>")
 _WORDS = re.compile(r"[^\W_]+")
 _MARKS = re.compile(r"[\u0300-\u036f]")
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu"
 _LETTERS = str.maketrans(
     {chr(0x3B1 + n): f" {name} " for n, name in enumerate(_GREEK.split())}
-    | {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "®": " ", "™": " "}
+    | {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "®": " "}
 )
 # What databases append to a title: its language, "[Review] [40 refs]", a pointer to an erratum.
 _APPENDED = re.compile(
@@ -83,13 +89,14 @@ class Profile(NamedTuple):
 
 
 def profile(record: Record) -> Profile:
-    words = split_words(_bare_title(record.title))
-    journal = re.split(r" ?: | [=-] |[(\[]|, [A-Z]{3,}", record.journal, maxsplit=1)[0]
+    words = split_words(_bare_title(record.title[:_TITLE]))
+    journal = re.split(r" ?: | [=-] |[(\[]|, [A-Z]{3,}", record.journal[:_TITLE], maxsplit=1)[0]
+    authors = [name[:_NAME] for name in record.authors[:_AUTHORS]]
     return Profile(
-        title="".join(words),
+        title="".join(words)[:_TITLE],
         words=words,
-        names=[parts for name in record.authors[:8] if (parts := _name_parts(name))],
-        first_author=record.authors[0] if record.authors else "",
+        names=[parts for name in authors if (parts := _name_parts(name))],
+        first_author=authors[0] if authors else "",
         year=record.year,
         doi=record.doi.lower().rstrip(".,;") if record.doi.startswith("10.") else "",
         journal=[word for word in split_words(journal) if word not in _FILLERS and word.isalpha()],
@@ -107,16 +114,21 @@ def split_words(text: str) -> list[str]:
         text = _MARKUP.sub("", text)
     text = text.casefold()
     if not text.isascii():
-        text = text.replace("™", " ")
-        text = _MARKS.sub("", unicodedata.normalize("NFKD", text)).translate(_LETTERS)
+        text = _NOT_ASCII.sub(lambda found: _unaccented(found[0]), text)
     return _WORDS.findall(text)
 
 
+@lru_cache(maxsize=2**14)
+def _unaccented(character: str) -> str:
+    parts = unicodedata.normalize("NFKD", character.replace("™", " "))
+    return _MARKS.sub("", parts).translate(_LETTERS)
+
+
 def _bare_title(title: str) -> str:
-    title = title[:1000]
-    while ("[" in title or "<O" in title or title.endswith((")", ")."))) and (
-        found := _APPENDED.search(title)
-    ):
+    for _ in range(_MOST_APPENDED):
+        marked = "[" in title or "<O" in title or title.endswith((")", ")."))
+        if not (found := marked and _APPENDED.search(title)):
+            break
         title = title[: found.start()]
     return title
 

@@ -12,7 +12,7 @@ from pm_core.refusal import invalid
 from pm_core.result import Result
 from pm_screen.ranking import fresh_for, require_extra
 from pm_screen.records import Record
-from pm_screen.records.table import column_name
+from pm_screen.records.fields import column_name
 from pm_screen.records.votes import DECISIONS
 
 if TYPE_CHECKING:

@@ -1,8 +1,10 @@
 """Making imported text safe to store and show, and giving every record an id of its own."""
 
 import re
-from collections import Counter
+from functools import cache
 from hashlib import sha256
+from itertools import islice
+from operator import attrgetter
 
 from pm_core.text import mask
 from pm_screen.records.record import Record
@@ -10,7 +12,9 @@ from pm_screen.records.record import Record
 _CONTROLS = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-_TEXTS = ("id", "title", "doi", "url", "journal", "volume", "issue", "pages")
+_TEXTS = ("id", "title", "abstract", "doi", "url", "journal", "volume", "issue", "pages")
+_texts_of = attrgetter(*_TEXTS)
+_APART = " \0 "  # no address or credential reaches across this
 _MAX_ID = 240  # leaves room in a key for the number of a repeat
 
 
@@ -19,36 +23,36 @@ class Cleaner:
 
     def __init__(self) -> None:
         self.emails = self.credentials = 0
+        self._headings = cache(self._clean)
 
     def record(self, record: Record) -> Record:
-        abstract = self._text(record.abstract)
-        if abstract != record.abstract:
-            record = record._replace(abstract=abstract)
-        texts = [getattr(record, name) for name in _TEXTS]
-        # The short fields are nearly always clean, and one look at them all is far quicker.
-        together = " | ".join(
-            [*texts, *record.authors, *record.notes, *record.extra, *record.extra.values()]
-        )
-        if not _has_controls(together) and mask(together).text == together:
+        headings = tuple(record.extra)
+        texts = (*_texts_of(record), *record.extra.values(), *record.authors, *record.notes)
+        clean, clean_headings = self._clean(texts), self._headings(headings)
+        if clean == texts and clean_headings == headings:
             return record
+        rest = iter(clean)
         return record._replace(
-            **dict(zip(_TEXTS, map(self._text, texts), strict=True)),  # type: ignore[arg-type]
-            authors=list(filter(None, map(self._text, record.authors))),
-            notes=list(filter(None, map(self._text, record.notes))),
-            extra={self._text(name): self._text(text) for name, text in record.extra.items()},
+            **dict(zip(_TEXTS, rest, strict=False)),  # type: ignore[arg-type]
+            extra=dict(zip(clean_headings, rest, strict=False)),
+            authors=list(filter(None, islice(rest, len(record.authors)))),
+            notes=list(filter(None, rest)),
         )
 
-    def _text(self, text: str) -> str:
-        if _has_controls(text):
-            text = _CONTROLS.sub(lambda found: " " if found[0].isspace() else "", text).strip()
-        text, emails, credentials = mask(text)
+    def _clean(self, texts: tuple[str, ...]) -> tuple[str, ...]:
+        """Nearly every text is clean, and one look at them all is far quicker than one at each."""
+        if not all(map(str.isprintable, texts)):
+            texts = tuple(map(_without_controls, texts))
+        masked, emails, credentials = mask(_APART.join(texts))
         self.emails += emails
         self.credentials += credentials
+        return tuple(masked.split(_APART)) if emails or credentials else texts
+
+
+def _without_controls(text: str) -> str:
+    if text.isprintable() or not _CONTROLS.search(text):
         return text
-
-
-def _has_controls(text: str) -> bool:
-    return not text.isprintable() and bool(_CONTROLS.search(text))
+    return _CONTROLS.sub(lambda found: " " if found[0].isspace() else "", text).strip()
 
 
 def identify(records: list[Record]) -> None:
@@ -58,17 +62,17 @@ def identify(records: list[Record]) -> None:
     and at any position. The second record with an id has `~2` added to it, and so on.
     """
     taken = {record.id for record in records}
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
     for position, record in enumerate(records):
         name = base = record.id if 0 < len(record.id) <= _MAX_ID else _content_id(record)
-        seen[base] += 1
+        seen[base] = seen.get(base, 0) + 1
         if seen[base] > 1 or (name != record.id and name in taken):
             seen[base] = max(seen[base], 2)
             while (name := f"{base}~{seen[base]}") in taken:
                 seen[base] += 1
         if name != record.id:
             taken.add(name)
-            records[position] = record._replace(id=name)
+            records[position] = Record(name, *record[1:])
 
 
 def _content_id(record: Record) -> str:

@@ -25,7 +25,7 @@ _PATHS = {
     "language": ["language"],
     "accession number": ["accession-num"],
 }
-_CHUNK = 2**16
+_END = re.compile(r"</record\s*>")
 # EndNote writes control characters that XML forbids.
 _FORBIDDEN = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#x0*(?:[0-8bcef]|1[0-9a-f]);", re.IGNORECASE
@@ -33,24 +33,32 @@ _FORBIDDEN = re.compile(
 
 
 def read_endnote_xml(text: str, source: object) -> Iterator[Entry]:
-    if "<!ENTITY" in text or not re.search(r"<records[\s/>]", text):
+    # Declarations can make a small file expand, and no export has any.
+    if "<!ENTITY" in text or "<!ATTLIST" in text or not re.search(r"<records[\s/>]", text):
         remedy = "Export the records as EndNote XML, RIS or PubMed format."
         raise invalid_file(source, "is XML or HTML, but not EndNote's XML.", remedy)
     parser: XMLPullParser[Element] = XMLPullParser(["end"])
-    text, line = _FORBIDDEN.sub(" ", text).lstrip(), 1
+    text = _FORBIDDEN.sub(" ", text)
+    start = len(text) - len(text.lstrip())
+    above = text.count("\n", 0, start)
+    line = above + 1
     try:
-        for start in range(0, len(text), _CHUNK):
-            parser.feed(chunk := text[start : start + _CHUNK])
+        while start < len(text):  # a record at a time, so that no tag is parsed twice
+            end = found.end() if (found := _END.search(text, start)) else len(text)
+            parser.feed(text[start:end])
+            line += text.count("\n", start, end)
             for *_, element in parser.read_events():
                 if isinstance(element, Element) and element.tag == "record":
                     yield Entry(line, _values(element))
                     element.clear()
-            line += chunk.count("\n")
+            start = end
         parser.close()
     except ParseError as error:
         at, column = error.position
         problem = "is not well-formed XML."
-        raise invalid_file(source, problem, "Export it again.", line=at, column=column) from None
+        raise invalid_file(
+            source, problem, "Export it again.", line=above + at, column=column
+        ) from None
 
 
 def _values(record: Element) -> dict[str, Value]:

@@ -1,5 +1,6 @@
 """From the named values that any reader finds, to the fields of a record."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from pm_screen.records.record import Record
 
-# Each field's headings, best first, as `squeeze` spells them.
+# Each field's headings, best first, as `_squeeze` spells them.
 HEADINGS = {
     "id": "id recordid key referenceid refid sourceid centralid lensid eid ut utuniquewosid pmid "
     "pubmedid pui accessionnumber nctnumber paperid storeid",
@@ -39,7 +40,11 @@ _KNOWN = {
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?=(?:\d{4})?(?!\d))")
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
 _INITIALS = re.compile(r".+ (?:[^\W\da-z][.-]{0,2}){1,4}(?: (?:Jr|Sr|\d\w\w)\.?)?")
+_ONLY_INITIALS = re.compile(r"(?:[^\W\da-z][. -]{0,2}){1,4}|Jr\.?")
+_ESCAPE = r"""\\(?:[\\'"bfnrt]|x[0-9a-f]{2}|u[0-9a-f]{4})"""
+_STRING = "|".join(rf"{quote}(?:[^{quote}\\\0\r\n]|{_ESCAPE})*+{quote}" for quote in "'\"")
 _LONG = frozenset(["abstract", "authors", "notes"])
+_SHORT = {field: "" for field in HEADINGS if field not in _LONG}
 _NUMBERED = frozenset(["year", "volume", "issue", "pages", "last_page"])
 _BLANKS = frozenset(["NA", "N/A", "NaN", "nan", "null", "NULL", "UNKNOWN"])
 _NO_ABSTRACT = frozenset(["[No abstract available]", "NA", "N/A", "NaN", "nan"])
@@ -56,65 +61,69 @@ class Entry(NamedTuple):
     """Values that are no field of a record, whatever their headings."""
 
 
-def squeeze(heading: str) -> str:
+def column_name(heading: str) -> str:
+    return " ".join(heading.lower().split())
+
+
+def _squeeze(heading: str) -> str:
     """A heading without its case, spaces and punctuation."""
     return "".join(filter(str.isalnum, heading.lower()))
 
 
 def field_of(heading: str) -> str | None:
-    return _KNOWN.get(squeeze(heading), (None, 0))[0]
+    return _KNOWN.get(_squeeze(heading), (None, 0))[0]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _layout(headings: tuple[str, ...]) -> list[tuple[str, str]]:
     """Each heading that may fill a field, with that field, best first."""
-    known = [(_KNOWN[key], heading) for heading in headings if (key := squeeze(heading)) in _KNOWN]
+    known = [(_KNOWN[key], heading) for heading in headings if (key := _squeeze(heading)) in _KNOWN]
     return [(field, heading) for (field, _), heading in sorted(known, key=lambda pair: pair[0])]
 
 
 def to_record(entry: Entry) -> Record:
     """Fill each field from the best heading that has a value. The id may be left empty."""
     rest = dict(entry.values)
-    found: dict[str, Value] = {}
-    line: dict[str, str] = {}
+    long: dict[str, Value] = {}
+    short = dict(_SHORT)
     for field, heading in _layout(tuple(rest)):
-        value = rest[heading]
-        if not value or field in found:
-            continue
-        if field in _LONG:
-            found[field] = rest.pop(heading)
-            continue
-        text = _line(value)
-        if field in _NUMBERED:
-            text = text.removesuffix(".0")  # a data frame with a gap writes 12 as 12.0
-        if text in _BLANKS and (field in _NUMBERED or field == "doi"):
+        if not (value := rest[heading]):
             del rest[heading]
-            continue
-        whole = field != "id"  # a PMID, or a full date, is worth keeping under its own name too
-        if field == "year":
-            if not (year := _YEAR.search(text)):
-                continue
-            whole, text = text == year[0], year[0]
-        found[field] = line[field] = text
-        if whole or heading == field:
-            del rest[heading]
-    abstract = _text(found.get("abstract", ""))
+        elif field in _LONG:
+            if field not in long:
+                long[field] = rest.pop(heading)
+        elif not short[field]:
+            text = _line(value)
+            if field in _NUMBERED:
+                text = text.removesuffix(".0")  # a data frame with a gap writes 12 as 12.0
+            if text in _BLANKS and (field in _NUMBERED or field == "doi"):
+                text = ""
+            short[field] = _year(text) if field == "year" else text
+            # A full date, or a PMID that serves as the id, is worth keeping under its own name too.
+            if (short[field] == text and field != "id") or (heading == field and short[field]):
+                del rest[heading]
+    abstract = _text(long.get("abstract", ""))
     extra = {heading: text for heading, value in rest.items() if (text := _text(value, "; "))}
+    extra.update(entry.extra)
     return Record(
-        id=line.get("id", ""),
-        title=line.get("title", ""),
+        id=short["id"],
+        title=short["title"],
         abstract="" if abstract in _NO_ABSTRACT else abstract,
-        authors=split_authors(found.get("authors", [])),
-        year=int(line["year"]) if "year" in line else None,
-        doi=bare_doi(line.get("doi", "")),
-        url=line.get("url", ""),
-        journal=line.get("journal", ""),
-        volume=line.get("volume", ""),
-        issue=line.get("issue", ""),
-        pages=_pages(line.get("pages", ""), line.get("last_page", "")),
-        notes=split_notes(found.get("notes", [])),
-        extra=extra | dict(entry.extra),
+        authors=split_authors(long.get("authors", [])),
+        year=int(short["year"]) if short["year"] else None,
+        doi=bare_doi(short["doi"]),
+        url=short["url"],
+        journal=short["journal"],
+        volume=short["volume"],
+        issue=short["issue"],
+        pages=_pages(short["pages"], short["last_page"]),
+        notes=split_notes(long["notes"]) if "notes" in long else [],
+        extra=extra,
     )
+
+
+def _year(date: str) -> str:
+    return found[0] if (found := _YEAR.search(date)) else ""
 
 
 def bare_doi(text: str) -> str:
@@ -149,28 +158,30 @@ def split_notes(value: Value) -> list[str]:
 
 
 def _rejoin_initials(parts: Sequence[str]) -> list[str]:
-    names: list[str] = []
+    names: list[list[str]] = []
     for part in parts:
-        if names and re.fullmatch(r"(?:[^\W\da-z][. -]{0,2}){1,4}|Jr\.?", part):
-            names[-1] += f", {part}"
+        if names and _ONLY_INITIALS.fullmatch(part):
+            names[-1].append(part)
         else:
-            names.append(part)
-    return names
+            names.append([part])
+    return list(map(", ".join, names))
 
 
 def _listed(value: Value) -> list[str] | None:
     """The members of a list, or of a cell that spells one as JSON or as Python does."""
     if isinstance(value, list):
         return value
-    if not value.startswith(('["', "['")):
+    if not value.startswith("[") or not re.fullmatch(rf"\[(?:(?:{_STRING}),? ?)++\]", value):
         return None
-    import ast
-
     try:
-        members = ast.literal_eval(value)
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return None
-    return [str(member) for member in members] if isinstance(members, list) else None
+        return list(json.loads(value))
+    except ValueError:
+        from ast import literal_eval
+
+        return [
+            literal_eval(each) if "\\" in each else each[1:-1]
+            for each in re.findall(_STRING, value)
+        ]
 
 
 def _text(value: Value, separator: str = " ") -> str:

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pm_core.files import parse_json
 from pm_core.refusal import invalid_file
-from pm_screen.records.fields import Entry, Value, field_of
-from pm_screen.records.table import column_name
+from pm_screen.records.fields import Entry, Value, column_name, field_of
 
 _ISSUE = re.compile(r"https://[^/]+/([^/]+/[^/]+)/(?:issues|pull)/(\d+)")
 _BETWEEN = re.compile(r"[\s,\[\]]*")

@@ -1,95 +1,54 @@
-"""Tables as people save them: any separator or workbook, with titles and gaps around the rows."""
+"""Tables as people save them: with any separator, and with titles and gaps around the rows."""
 
 import csv
-import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
-from pm_core.files import decode, read_bytes
-from pm_core.refusal import Refusal, invalid_file
-from pm_screen.records.fields import squeeze
+from pm_core.refusal import invalid_file
+from pm_screen.records.fields import Entry, column_name, field_of
 
 CONTINUED = " (continued)"
 """Ends the heading of a column that holds what did not fit in the cell to its left."""
 FORMULA = re.compile(r"'*[=+@-]")
 """Starts text that a spreadsheet would run. In CSV, one more apostrophe keeps it text."""
 SEPARATORS = {",": "csv", ";": "csv", "\t": "tsv", "|": "csv"}
-_HEADER_ROWS = 100
-_MAX_UNPACKED_BYTES = 2**32
+HEADER_ROWS = 100
+"""The header is one of this many first rows that are not empty."""
+
+_FILLER = re.compile(r"\W*|\([^()]{1,12}\)")
+_PHRASE = re.compile(r"[^,;\t]{1,80} [^;\t]{1,120}")
+_TOTAL = re.compile(r"(?i:(?:grand |sub)?total|sum|count)\b[\d :,.]*")
 
 Cells = tuple[int, list[str]]
-Score = Callable[[Sequence[str]], int]
-"""How much a row looks like the header. Zero says that it cannot be."""
+"""A row, with its line."""
 
 
-class Row(NamedTuple):
-    line: int
-    cells: dict[str, str]
-    """Trimmed text under every heading, in lower case. A cell that the row lacks is empty."""
+def header_score(row: Sequence[str]) -> int:
+    """How many fields of a record a row names. Zero says that it cannot be the header."""
+    fields = {field_of(cell) for cell in row if len(cell) < 80} - {None}
+    return len(fields) if fields & {"title", "abstract"} else 0
 
 
-def read_rows(path: Path, headings: Collection[str] = ()) -> list[Row]:
-    """Read a CSV, TSV or workbook whose header is the row with the most of these `headings`.
-
-    They are matched without case or punctuation, and come back as they are spelled here. With
-    none, the header is the first of the fullest rows.
-    """
-    wanted = {squeeze(heading): heading for heading in headings}
-
-    def score(row: Sequence[str]) -> int:
-        return sum(key in wanted if wanted else bool(key) for key in map(squeeze, row))
-
-    data = read_bytes(path)
-    missing = invalid_file(
-        path, "has no header row.", f"Add one with the columns {', '.join(headings) or 'named'}."
-    )
-    if is_workbook(data):
-        rows = workbook_rows(data, path, score, missing)
-    else:
-        text = plain_text(data, path)
-        if not (separator := find_separator(text, score)):
-            raise missing
-        rows = text_rows(text, path, separator, score)
-    return [
-        Row(line, {wanted.get(squeeze(name), name): cell for name, cell in cells.items()})
-        for line, cells in rows
-    ]
-
-
-def plain_text(data: bytes, source: object) -> str:
-    """A file's text with one kind of line end, and without the marks that joined files keep."""
-    text = decode(data, source).replace("\ufeff", "")
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text
-
-
-def is_workbook(data: bytes) -> bool:
-    return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
-
-
-def find_separator(text: str, score: Score) -> str | None:
+def find_separator(text: str, least_score: int = 1) -> str | None:
     """The separator that makes the best header of one of the first lines, if any does."""
-    lines = [line[:20_000] for line in text[:1_000_000].split("\n") if line.strip()][:_HEADER_ROWS]
+    lines = [line[:20_000] for line in text[:1_000_000].split("\n") if line.strip()][:HEADER_ROWS]
     scores = {
-        separator: max((score(_cells(line, separator)) for line in lines), default=0)
+        separator: max((header_score(_cells(line, separator)) for line in lines), default=0)
         for separator in SEPARATORS
     }
     best = max(scores, key=scores.__getitem__)
-    return best if scores[best] else None
+    return best if scores[best] >= least_score else None
 
 
 def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def text_rows(text: str, source: object, separator: str, score: Score) -> Iterator[Row]:
+def text_rows(text: str, source: object, separator: str) -> Iterator[Entry]:
     lines = text.split("\n")
-    filled = islice((n for n, line in enumerate(lines) if line.strip()), _HEADER_ROWS)
-    top = max(filled, key=lambda n: score(_cells(lines[n][:20_000], separator)))
+    filled = islice((n for n, line in enumerate(lines) if line.strip()), HEADER_ROWS)
+    top = max(filled, key=lambda n: header_score(_cells(lines[n][:20_000], separator)))
     del lines[:top]
     width = lines[0].count(separator)
     if separator == "\t" and all(
@@ -98,7 +57,7 @@ def text_rows(text: str, source: object, separator: str, score: Score) -> Iterat
         rows = _unquoted(lines, top)
     else:
         rows = _quoted(lines, top, source, separator)
-    return _under_header(((n, list(map(_typed, row))) for n, row in rows), source)
+    return under_header(((n, list(map(_typed, row))) for n, row in rows), source)
 
 
 def _unquoted(lines: list[str], skipped: int) -> Iterator[Cells]:
@@ -133,65 +92,11 @@ def _typed(cell: str) -> str:
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
 
-def workbook_rows(data: bytes, source: object, score: Score, missing: Refusal) -> Iterator[Row]:
-    """The rows of every sheet that has a header; a notes sheet that only looks so is left."""
-    sheets = []
-    for rows in _sheets(data, source):
-        filled = (cells for cells in enumerate(rows, 1) if any(cells[1]))
-        head = list(islice(filled, _HEADER_ROWS))
-        scores = [score(row) for _, row in head]
-        if any(scores):
-            sheets.append((max(scores), chain(head[scores.index(max(scores)) :], filled)))
-    if not sheets:
-        raise missing
-    enough = min(2, max(best for best, _ in sheets))
-    for best, cells in sheets:
-        if best >= enough:
-            yield from _under_header(cells, source)
-
-
-def _sheets(data: bytes, source: object) -> Iterator[Iterator[list[str]]]:
-    import zipfile
-
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        if data.startswith(b"PK"):
-            members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            if sum(member.file_size for member in members) > _MAX_UNPACKED_BYTES:
-                raise invalid_file(source, "unpacks to over 4 GiB.", "Split it into smaller files.")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            rows = sheet.to_python(skip_empty_area=False)
-            yield (list(map(_shown, row)) for row in rows)
-    except (CalamineError, zipfile.BadZipFile):
-        raise invalid_file(
-            source,
-            "is an archive, or a workbook that is damaged or has a password.",
-            "Unpack it, or save it again as .xlsx without a password.",
-        ) from None
-
-
-def _shown(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return str(cell).replace("\r\n", "\n")
-
-
-def column_name(heading: str) -> str:
-    return " ".join(heading.lower().split())
-
-
-def _under_header(rows: Iterable[Cells], source: object) -> Iterator[Row]:
+def under_header(rows: Iterable[Cells], source: object) -> Iterator[Entry]:
+    """Every row but the first, as trimmed text under the first's headings."""
     rows = iter(rows)
     _, header = next(rows)
-    names: list[str] = []
-    for position, name in enumerate(map(column_name, header), 1):
-        if name.endswith(CONTINUED) and name.removesuffix(CONTINUED) in names:
-            names.append(name.removesuffix(CONTINUED))
-        else:
-            names.append(name if name and name not in names else f"{name or 'column'} {position}")
+    names = _names(header)
     for line, row in rows:
         if row == header or not any(map(str.strip, row)):
             continue
@@ -202,7 +107,35 @@ def _under_header(rows: Iterable[Cells], source: object) -> Iterator[Row]:
                 "Put quotation marks around any cell that holds the separator.",
                 line=line,
             )
-        cells = dict.fromkeys(names, "")
+        cells: dict[str, list[str]] = {}
         for name, cell in zip(names, row, strict=False):
-            cells[name] += cell
-        yield Row(line, {name: cell.strip() for name, cell in cells.items()})
+            cells.setdefault(name, []).append(cell)
+        yield Entry(line, {name: "".join(parts).strip() for name, parts in cells.items()})
+
+
+def _names(header: Sequence[str]) -> list[str]:
+    """A name for each column. Only a column that continues another shares its name."""
+    names: list[str] = []
+    taken: set[str] = set()
+    for position, heading in enumerate(map(column_name, header), 1):
+        name = heading.removesuffix(CONTINUED)
+        if name == heading or name not in taken:
+            name = heading or f"column {position}"
+            while name in taken:
+                name = f"{name} {position}"
+        names.append(name)
+        taken.add(name)
+    return names
+
+
+def is_caption(row: Entry) -> bool:
+    """Whether a table's row is a banner, a rule, units or a total, and so cannot be a record."""
+    (heading, first), *others = ((name, str(cell)) for name, cell in row.values.items())
+    if any(cell and field_of(name) in ("title", "abstract") for name, cell in others):
+        return False
+    rest = [cell for _, cell in others if not _FILLER.fullmatch(cell)]
+    if _TOTAL.fullmatch(first):
+        return not any(char.isalpha() for cell in rest for char in cell)
+    if field_of(heading) in ("title", "abstract", "authors"):
+        return not rest and not any(map(str.isalnum, first))
+    return not rest and bool(_FILLER.fullmatch(first) or _PHRASE.fullmatch(first))

@@ -20,6 +20,7 @@ _COLUMNS = (
     "included",
     "label",
 )
+_RAYYAN = "RAYYAN-INCLUSION"
 _ASREVIEW: Mapping[str, Decision] = {
     "ASReview_relevant": "include",
     "ASReview_irrelevant": "exclude",
@@ -28,18 +29,22 @@ _ASREVIEW: Mapping[str, Decision] = {
 
 def find_votes(notes: Sequence[str], extra: Mapping[str, str]) -> list[Vote]:
     """Every reviewer's vote in the notes, and the decision in the first column that has one."""
-    votes = [vote for note in notes if "RAYYAN-INCLUSION" in note for vote in _rayyan(note, notes)]
+    votes = _rayyan(notes) if notes else []
     for column in _COLUMNS:
         if column in extra and (decision := DECISIONS.get(extra[column].lower())):
             return [*votes, Vote(extra.get("reviewer", ""), decision, extra.get("reason", ""))]
     return votes + [Vote("", _ASREVIEW[note]) for note in notes if note in _ASREVIEW]
 
 
-def _rayyan(note: str, notes: Sequence[str]) -> list[Vote]:
-    inclusion = note.partition("RAYYAN-INCLUSION")[2].partition("}")[0]
-    reasons = re.search(r"RAYYAN-EXCLUSION-REASONS:([^|]*)", "|".join(notes))
+def _rayyan(notes: Sequence[str]) -> list[Vote]:
+    inclusions = [note.partition(_RAYYAN)[2].partition("}")[0] for note in notes if _RAYYAN in note]
+    if not inclusions:
+        return []
+    reasons = re.search(r"RAYYAN-EXCLUSION-REASONS:([^|]{0,1000})", "|".join(notes))
+    reason = reasons[1].strip() if reasons else ""
     return [
-        Vote(name, decision, reasons[1].strip() if reasons and decision == "exclude" else "")
+        Vote(name, decision, reason if decision == "exclude" else "")
+        for inclusion in inclusions
         for name, word in re.findall(r'"([^"]*)" ?(?:=>|:) ?"(\w+)"', inclusion)
         if (decision := DECISIONS.get(word.lower()))
     ]

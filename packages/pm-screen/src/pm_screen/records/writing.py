@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from pm_core.files import new_file
-from pm_screen.records.fields import split_authors, split_notes
+from pm_screen.records.fields import column_name, split_authors, split_notes
 from pm_screen.records.record import Record
-from pm_screen.records.table import CONTINUED, FORMULA, column_name
+from pm_screen.records.table import CONTINUED, FORMULA
 from pm_screen.records.tagged import OWN_NOTE
 from pm_screen.records.votes import find_votes
 

@@ -1,0 +1,121 @@
+"""The four formats that give each value a tagged line: RIS, MEDLINE, Web of Science and EndNote."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Dialect(NamedTuple):
+    marker: str
+    """A line that only this format has."""
+    tag: str
+    """Matches the start of a tagged line, with the tag as its group."""
+    start: str
+    end: str | None
+    fields: Mapping[str, str]
+    """For each heading, the tags that may fill it, best first."""
+    one_per_line: tuple[str, ...] = ()
+    """Tags whose continuation lines are further values."""
+
+
+_RIS_FIELDS = {
+    "id": "ID AN",
+    "title": "TI T1 CT BT ST",
+    "abstract": "AB N2",
+    "authors": "AU A1",
+    "year": "PY Y1 DA",
+    "doi": "DO DI",
+    "url": "UR LK L2",
+    "journal": "JF T2 JO JA J2 J1",
+    "volume": "VL",
+    "issue": "IS",
+    "pages": "SP",
+    "end page": "EP",
+    "notes": "N1",
+    "keywords": "KW",
+    "issn": "SN",
+    "publisher": "PB",
+    "language": "LA",
+    "database": "DB",
+    "ris type": "TY",
+}
+DIALECTS = {
+    "ris": Dialect(
+        r"TY[ \xa0]{1,2}[-–—]\s",
+        r"([A-Z][A-Z0-9])(?:[^\S\n]{2}[-–—]|(?<=ER) -(?= *$))",
+        "TY",
+        "ER",
+        _RIS_FIELDS,
+        ("KW",),
+    ),
+    "medline": Dialect(
+        r"PMID[-–—]\s",
+        r"(?=.{4}[-–—])([A-Z][A-Z0-9]{1,3})[^\S\n]*[-–—]",
+        "PMID",
+        None,
+        {
+            "pmid": "PMID",
+            "title": "TI BTI TT",
+            "abstract": "AB OAB",
+            "authors": "FAU AU CN",
+            "year": "DP",
+            "doi": "doi",
+            "journal": "JT TA",
+            "volume": "VI",
+            "issue": "IP",
+            "pages": "PG",
+            "keywords": "MH OT",
+            "type": "PT",
+            "language": "LA",
+        },
+    ),
+    "wos-tagged": Dialect(
+        r"PT [A-Z] *$|FN .*\nVR ",
+        r"([A-Z][A-Z0-9])(?: |$)",
+        "PT",
+        "ER",
+        {
+            "id": "UT",
+            "title": "TI",
+            "abstract": "AB",
+            "authors": "AF AU CA",
+            "year": "PY EA",
+            "doi": "DI",
+            "journal": "SO",
+            "volume": "VL",
+            "issue": "IS",
+            "pages": "BP AR",
+            "end page": "EP",
+            "keywords": "DE ID",
+            "type": "DT",
+            "issn": "SN",
+            "language": "LA",
+            "pmid": "PM",
+        },
+        ("AF", "AU", "CA"),
+    ),
+    "endnote-tagged": Dialect(
+        r"%[0TA] \S.*\n(?:.+\n){0,20}?%[0-9A-Z] |%0 [A-Z]",
+        r"%(\S)(?: |$)",
+        "0",
+        None,
+        {
+            "id": "M",
+            "title": "T",
+            "abstract": "X",
+            "authors": "A",
+            "year": "D 8",
+            "doi": "R",
+            "url": "U",
+            "journal": "J B",
+            "volume": "V",
+            "issue": "N",
+            "pages": "P",
+            "notes": "Z",
+            "keywords": "K",
+            "type": "0",
+            "issn": "@",
+            "publisher": "I",
+        },
+        ("K",),
+    ),
+}
