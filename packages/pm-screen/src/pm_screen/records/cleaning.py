@@ -12,7 +12,7 @@ from pm_screen.records.record import Record
 _CONTROLS = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-_TEXTS = ("id", "title", "abstract", "doi", "url", "journal", "volume", "issue", "pages")
+_TEXTS = ("id", "title", "doi", "url", "journal", "volume", "issue", "pages")
 _texts_of = attrgetter(*_TEXTS)
 _APART = " \0 "  # no address or credential reaches across this
 _MAX_ID = 240  # leaves room in a key for the number of a repeat
@@ -29,11 +29,13 @@ class Cleaner:
         headings = tuple(record.extra)
         texts = (*_texts_of(record), *record.extra.values(), *record.authors, *record.notes)
         clean, clean_headings = self._clean(texts), self._headings(headings)
-        if clean == texts and clean_headings == headings:
+        (abstract,) = self._clean((record.abstract,))
+        if (clean, clean_headings, abstract) == (texts, headings, record.abstract):
             return record
         rest = iter(clean)
         return record._replace(
             **dict(zip(_TEXTS, rest, strict=False)),  # type: ignore[arg-type]
+            abstract=abstract,
             extra=dict(zip(clean_headings, rest, strict=False)),
             authors=list(filter(None, islice(rest, len(record.authors)))),
             notes=list(filter(None, rest)),
