@@ -1,7 +1,7 @@
 import pytest
 
 from pm_core import envelope
-from support.screenings import definition, entry, records, vector
+from support.screenings import Review, definition, entry, records, vector
 
 
 def pages(review, **query):
@@ -97,3 +97,16 @@ def test_every_default_read_fits_with_the_largest_protocol(review):
         answer = read(budget=1600)
         assert answer.rows
         assert "pm screen protocol review" in answer.warnings[0]
+
+
+def test_advice_about_the_first_screening_names_it_and_not_the_latest(host, review, refused):
+    review.begin(criteria=[f"{n}{'y' * 399}" for n in range(9)])
+    review.revise_screening(protocol={"criteria": ["Short"]})
+    first = Review(host, "review:1")
+    for read in (first.next_screening, first.screening_packet):
+        assert "`pm screen protocol review:1`" in read(budget=700).warnings[0]
+    for query in ({"reason": "none"}, {"candidate": "none"}):
+        with refused("invalid_input") as caught:
+            first.screening_packet(**query)
+        assert " review:1`" in caught.value.remedy
+    assert "first_of_several" not in envelope(first.screening_report()).render()

@@ -168,3 +168,9 @@ def test_context_names_the_next_command_until_nothing_is_left(host, review):
     assert commands() == []
     review.revise_screening(stage="title_abstract")
     assert commands() == ["pm screen advance review --op review:3"]
+
+
+def test_a_quotation_may_be_typed_without_the_printers_marks(review):
+    review.begin([{"id": "a", "title": "Patients’ “ﬁrst” visits, 2019–2020"}])
+    typed = 'patients\' "first" visits, 2019-2020'
+    assert review.decide_candidates(ticket=review.ticket("a"), decision="include", quotation=typed)

@@ -5,7 +5,10 @@ from xml.etree import ElementTree
 import pytest
 from pydantic import ValidationError
 
-from pm_screen.prisma.diagram import Flow, to_csv, to_svg
+from pm_screen.prisma.diagram import to_svg
+from pm_screen.prisma.flow import Flow
+from pm_screen.prisma.table import to_csv
+from support.screenings import records
 
 COUNTS = {
     "sources": {"PubMed": 1200, "Embase": 800},
@@ -84,3 +87,45 @@ def test_the_csv_keeps_the_tools_separators_out_of_reasons():
         "28",
         "30",
     )
+
+
+@pytest.fixture
+def cited(review):
+    """Two records from a database, and five cited: one of those again, and four of their own."""
+    review.begin(2).update_screening(records=records(5, 2), method="citations")
+    review.votes(r1="include", r2="include", r3="topic", r4="include", r5="include", r6="maybe")
+    review.advance_screening()
+    return review.votes(r1="include", r2="topic", r4="include", r5="trial", r6="not_retrieved")
+
+
+def test_what_only_other_methods_found_has_a_column_of_its_own(cited):
+    counted = cited.prisma_flow(label={"trial": "Not a trial"})
+    flow, other = counted.flow, counted.flow.other_methods
+
+    assert (counted.identified, counted.included, counted.finished) == (7, 2, True)
+    assert (flow.identified, flow.duplicates, flow.sought, flow.included) == (2, 0, 2, 1)
+    assert other.sources == {"Citation searching": 5}
+    assert (other.duplicates, other.excluded, other.sought, other.not_retrieved) == (1, 1, 3, 1)
+    assert (flow.reports_excluded, other.reports_excluded) == ({"topic": 1}, {"Not a trial": 1})
+    for box in ("via other methods", "Citation searching (n = 5)", "in review (n = 2)"):
+        assert box in words(flow)
+    table = {row["data"]: row["n"] for row in csv.DictReader(io.StringIO(to_csv(flow)))}
+    expected = {
+        "citations_results": "5", "website_results": "0", "other_sought_reports": "3",
+        "other_notretrieved_reports": "1", "other_assessed": "2", "dbr_assessed": "2",
+        "other_excluded": "Not a trial, 1", "database_results": "2", "new_reports": "2",
+    }
+    assert expected.items() <= table.items()
+
+
+def test_a_record_that_a_database_finds_later_moves_to_its_column(cited):
+    cited.update_screening(records=records(1, 4))
+    cited.update_screening(records=records(1, 9), method="websites")
+    flow = cited.prisma_flow(studies=2).flow
+
+    assert (flow.included, flow.other_methods.included, flow.other_methods.duplicates) == (2, 0, 2)
+    assert "Unfinished review: 1 awaiting" in words(flow)
+
+
+def test_a_review_of_databases_alone_has_one_column(review):
+    assert "other methods" not in words(review.begin().prisma_flow().flow)

@@ -186,3 +186,14 @@ def test_odd_ids_and_blank_titles_can_be_screened_to_the_end(cli):
         cli("decide", "review", "--ticket", row["ticket"], "--decision", "include")
     assert cli("report", "review")["included"] == 5
     assert cli("check", "review")["valid"]
+
+
+def test_a_diagram_replaces_an_earlier_one_and_no_other_file(cli):
+    create(cli, write("a.csv", "title\nOne\n"))
+    for _ in range(2):
+        cli("prisma", "review", "--svg", "f.svg", "--csv", "f.csv")
+    for wrong in (["--csv", "a.csv"], ["--svg", "f.csv"], ["--svg", "g", "--csv", "./g"]):
+        assert cli("prisma", "review", *wrong, exit=2)["code"] == "invalid_input"
+    assert Path("a.csv").read_text() == "title\nOne\n"
+    cli("prisma", "review", "--csv", "a.csv", "--force")
+    assert Path("a.csv").read_bytes() == Path("f.csv").read_bytes()

@@ -22,6 +22,10 @@ from .model.population import (
 )
 from .model.protocol import Criterion as Criterion, Protocol as Protocol
 from .model.sources import Entry as Entry, ImportedRef as ImportedRef, SourceRef as SourceRef
+from .operations.advance import (
+    AdvanceRequest as AdvanceRequest,
+    advance_screening as advance_screening,
+)
 from .operations.assess import (
     Assessed as Assessed,
     AssessRequest as AssessRequest,
@@ -86,9 +90,7 @@ from .operations.report import (
     screening_report as screening_report,
 )
 from .operations.revise import (
-    AdvanceRequest as AdvanceRequest,
     ReviseRequest as ReviseRequest,
-    advance_screening as advance_screening,
     revise_screening as revise_screening,
 )
 from .operations.state import (
@@ -97,10 +99,9 @@ from .operations.state import (
     read_screening as read_screening,
     read_state as read_state,
 )
+from .operations.union import UnionRequest as UnionRequest, unite_screenings as unite_screenings
 from .operations.update import (
-    UnionRequest as UnionRequest,
     UpdateRequest as UpdateRequest,
-    unite_screenings as unite_screenings,
     update_screening as update_screening,
 )
 from .rules.eligibility import Eligibility as Eligibility, derive_eligibility as derive_eligibility

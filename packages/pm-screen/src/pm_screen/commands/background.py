@@ -22,7 +22,9 @@ def start_ranking(host: Host, screening_id: str, reviewer: str) -> None:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
+        # Each system has its own way to keep the terminal's Ctrl-C and closing from it.
         start_new_session=True,
+        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
     )
 
 

@@ -105,11 +105,18 @@ def create(
 @_revision
 @_records
 @_items
+@click.option(
+    "--method",
+    type=click.Choice(["citations", "websites", "organisations"]),
+    help="How they were found, if not in a database.",
+)
 @_more_records
 def update(pm: Invocation, records: Sequence[Path], more: Sequence[Path], **options: Any) -> None:
     """Add a later search. Earlier decisions stand, and only what is new or changed is queued.
 
-    Example: pm screen update review --op search-2 --records pubmed-june.nbib
+    Example:
+      pm screen update review --op search-2 --records pubmed-june.nbib
+      pm screen update review --op cited --records references.ris --method citations
     """
     from pm_screen.operations.import_records import STEPS
     from pm_screen.operations.update import UpdateRequest, add_search

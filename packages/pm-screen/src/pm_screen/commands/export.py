@@ -1,4 +1,4 @@
-"""The commands that write a review to files, and the one that reads votes back from them."""
+"""The command that writes a review's records to a file, and the one that reads votes back."""
 
 import sys
 from collections.abc import Sequence
@@ -9,12 +9,11 @@ import click
 
 from pm_core.cli.binding import read_pairs
 from pm_core.cli.session import Invocation, command
-from pm_core.files import write_file
 from pm_core.model import parse
 from pm_core.refusal import invalid
 from pm_core.text import check_text
 from pm_screen.model.requests import ScreeningRequest, ScreeningResult
-from pm_screen.store.screening import open_screening
+from pm_screen.store.reviews import open_screening
 
 _PATH = click.Path(path_type=Path, dir_okay=False)
 _FORMATS = ("ris", "csv", "xlsx", "jsonl")
@@ -46,8 +45,8 @@ def export(pm: Invocation, id: str, output: Path | None, format: Any, **options:
       pm screen export review --blind --reviewer second -o second.xlsx
     """
     from pm_screen.exchange import sheets
-    from pm_screen.operations.revise import at_stage
     from pm_screen.records.writing import write_records
+    from pm_screen.store.reviews import at_stage
 
     format = format or _format_of(output, "xlsx" if options["blind"] else "csv")
     _check_export(output, format, options)
@@ -103,35 +102,13 @@ def import_votes(pm: Invocation, files: Sequence[Path], slots: Sequence[str], **
       pm screen import-votes review second.xlsx
       pm screen import-votes review rayyan.ris --as "Reviewer A=first" --criterion trial
     """
+    from pm_screen.exchange.votes import read_votes
     from pm_screen.operations import import_votes as votes
 
     request = parse(
         votes.ImportVotesRequest, given | {"slots": read_pairs("as", slots, str.rpartition)}
     )
     check_text(given, "personal")
-    digests, voted = zip(*map(votes.read_votes, files), strict=True)
+    digests, voted = zip(*map(read_votes, files), strict=True)
     request = request.model_copy(update={"files": list(digests)})
     pm.show(votes.import_votes(pm.host, request, [v for each in voted for v in each]))
-
-
-@command()
-@click.argument("id")
-@click.option("--svg", type=_PATH, help="Draw the diagram to this file.")
-@click.option("--csv", type=_PATH, help="Write what the PRISMA2020 tool reads to this file.")
-@click.option("--label", multiple=True, metavar="NAME=LABEL", help="For a file or a criterion.")
-@click.option("--studies", type=int, help="If several included reports are of one study.")
-def prisma(
-    pm: Invocation, svg: Path | None, csv: Path | None, label: Sequence[str], **given: Any
-) -> None:
-    """Count the PRISMA 2020 flow across stages, searches and revisions, and draw it.
-
-    Example: pm screen prisma review --svg flow.svg --label pubmed.nbib=PubMed
-    """
-    from pm_screen.operations.prisma import prisma_flow
-    from pm_screen.prisma.diagram import to_csv, to_svg
-
-    counted = prisma_flow(pm.host, given | {"label": read_pairs("label", label, str.rpartition)})
-    for path, draw in ((svg, to_svg), (csv, to_csv)):
-        if path:
-            write_file(path, draw(counted.flow).encode())
-    pm.show(counted)

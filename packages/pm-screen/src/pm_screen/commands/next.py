@@ -11,7 +11,7 @@ def _offer(host: Host, request: NextRequest) -> Next:
     if offered.order_aged:
         from pm_screen.commands.background import start_ranking
 
-        start_ranking(host, offered.owner_id, offered.reviewer)
+        start_ranking(host, offered.name, offered.reviewer)
     return offered
 
 

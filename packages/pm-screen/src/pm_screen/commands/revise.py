@@ -10,8 +10,9 @@ from pm_core.operation import Operation
 from pm_core.refusal import invalid
 from pm_digest import canonical
 from pm_screen.commands.create import read_plan
-from pm_screen.operations.revise import advance_screening, revise_screening
-from pm_screen.operations.update import unite_screenings
+from pm_screen.operations.advance import advance_screening
+from pm_screen.operations.revise import revise_screening
+from pm_screen.operations.union import unite_screenings
 
 
 def _with_protocol_file(name: str, operation: Operation[Any, Any]) -> click.Command:

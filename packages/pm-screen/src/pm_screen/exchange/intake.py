@@ -5,14 +5,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pm_core.ledger import Item
 from pm_digest import digest
-from pm_screen.model.sources import MAX_LABEL
+from pm_screen.model.imported import member_of
+from pm_screen.model.stored import Member
 from pm_screen.records import Record
-from pm_screen.store.screening import Member
 
 if TYPE_CHECKING:
     from pm_screen.records.files import Imported
-
-_KEPT = [name for name in Record._fields if name not in ("id", "votes")]
 
 
 class Intake(NamedTuple):
@@ -23,21 +21,6 @@ class Intake(NamedTuple):
 
     def searches(self) -> list[dict[str, Any]]:
         return [{"name": file["name"], "count": file["records"]} for file in self.files]
-
-
-def member_of(record: Record, source_ref: dict[str, Any] | None = None) -> Member:
-    """A record as a candidate of its own. Its digest covers its content, and not its id."""
-    kept = {name: value for name in _KEPT if (value := getattr(record, name))}
-    label = " ".join((record.title.strip() or record.abstract.strip() or record.id).split())
-    if len(label) > MAX_LABEL:
-        label = label[: MAX_LABEL - 1] + "…"
-    source_ref = source_ref or {"imported": "record", "content_digest": digest(kept)}
-    return Member(record.id, record.id, label, source_ref, kept)
-
-
-def record_of(member: Member) -> Record:
-    facts = member.record or {"title": member.label, "url": member.source_ref.get("public_uri", "")}
-    return Record(member.entry_id, **facts)
 
 
 def from_files(imported: "Imported") -> Intake:

@@ -1,19 +1,21 @@
 """A screening as records with further columns: its decisions, or a blank ballot for a colleague."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from pm_digest import digest
-from pm_screen.exchange.intake import record_of
+from pm_core.ledger.event import chunked
+from pm_screen.model.imported import record_of
 from pm_screen.model.protocol import Protocol
+from pm_screen.model.stored import Member
 from pm_screen.records import Record
 from pm_screen.records.votes import blinded
 from pm_screen.rules import tags
 from pm_screen.rules.eligibility import Ballot, gist, standing
-from pm_screen.store.screening import Member, Screening
+from pm_screen.rules.matching import PIN, pins
+from pm_screen.store.screening import Screening
 
-JUDGMENTS, PIN = "judgments", "pin"
+JUDGMENTS = "judgments"
 DECISION_OF = {"included": "include", "excluded": "exclude", "uncertain": "maybe"}
 _COLUMNS = ("disposition", "decision", "criterion", "reason", JUDGMENTS)
 
@@ -25,12 +27,6 @@ class Sheet(NamedTuple):
     withheld: int = 0
 
 
-def pin(screening: Screening, member: Member) -> str:
-    """Binds a vote cast elsewhere to the stage, the criteria and the record that were shown."""
-    criteria = screening.head["protocol"]["criteria"]
-    return "k" + digest([screening.head["stage"], criteria, member.source_ref])[:15]
-
-
 def _record(member: Member) -> Record:
     return record_of(member)._replace(id=member.canonical_candidate_id)
 
@@ -39,12 +35,10 @@ def decisions(
     screening: Screening, dispositions: Collection[str], *, duplicates: bool, unblind: bool
 ) -> Sheet:
     """The candidates with these dispositions (by default all), and on request their aliases."""
-    protocol, ballots = screening.protocol, screening.all_ballots()
     names = [*_COLUMNS, *["duplicate_of", "duplicate_rule"] * duplicates]
     records, rows, withheld = [], [], 0
-    for member in screening.members():
-        ballot = ballots.get(member.canonical_candidate_id, Ballot())
-        row = _outcome(protocol, ballot)
+    for member, ballot in _with_ballots(screening):
+        row = _outcome(screening.protocol, ballot)
         if dispositions and row["disposition"] not in dispositions:
             continue
         if not member.witness:
@@ -61,7 +55,15 @@ def decisions(
     return Sheet(records, {n: [row.get(n, "") for row in rows] for n in names}, withheld=withheld)
 
 
+def _with_ballots(screening: Screening) -> Iterator[tuple[Member, Ballot]]:
+    for members in chunked(screening.members()):
+        ballots = screening.ballots(list({m.canonical_candidate_id for m in members}))
+        yield from ((member, ballots[member.canonical_candidate_id]) for member in members)
+
+
 def _outcome(protocol: Protocol, ballot: Ballot) -> dict[str, str]:
+    if not ballot.assessments:
+        return {"disposition": "pending", JUDGMENTS: "[]"}
     disposition, reasons, not_retrieved = standing(protocol, ballot)
     cast = [
         {"reviewer": getattr(each, "reviewer", None), **gist(protocol, each)._asdict()}
@@ -98,7 +100,7 @@ def blank_ballot(screening: Screening, reviewer: str) -> Sheet:
         | {
             "protocol": ["\n".join(brief), *blank][: len(members)],
             "reviewer": [reviewer] * len(members),
-            PIN: [pin(screening, member) for member in members],
+            PIN: pins(screening.head, members),
         },
         {"decision": votes} | _drop_down("criterion", [c.criterion_id for c in criteria]),
     )

@@ -36,6 +36,7 @@ class Judgment(Frozen):
     decision: Decision | None = Field(None, description="Set when it was made the short way.")
     quotation: Prose | None = None
     carried_from: Digest | None = Field(None, description="Its digest in an earlier screening.")
+    cast_on: Key | None = Field(None, description="The entry that was read, if it is now an alias.")
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)
@@ -47,8 +48,14 @@ class Judgment(Frozen):
     @classmethod
     def sealed(cls, members: Mapping[str, Any]) -> Self:
         """The judgment with these members and the digest that covers them."""
-        draft = cls(**{**members, cls.digest_field(): "0" * 64})
-        return draft.model_copy(update={cls.digest_field(): digest(draft.covered())})
+        return cls(**{**members, cls.digest_field(): "0" * 64}).resealed()
+
+    def resealed(self) -> Self:
+        return self.model_copy(update={self.digest_field(): digest(self.covered())})
+
+    @property
+    def own_digest(self) -> str:
+        return str(getattr(self, self.digest_field()))
 
     def covered(self) -> dict[str, Any]:
         """What its digest covers: all the rest."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, model_validator
 
 from pm_core.model import Frozen, Name, parse
-from pm_screen.model.protocol import ConflictRule, Kind, Prose, Protocol
+from pm_screen.model.protocol import MAX_CRITERIA, ConflictRule, Kind, Prose, Protocol
 
 
 class PlannedCriterion(Frozen):
@@ -25,7 +25,9 @@ def _numbered(criteria: Any) -> Any:
     ]
 
 
-Criteria = Annotated[list[PlannedCriterion], BeforeValidator(_numbered)]
+Criteria = Annotated[
+    list[PlannedCriterion], Field(max_length=MAX_CRITERIA), BeforeValidator(_numbered)
+]
 """Plain text is an inclusion criterion. Those without an id are named `c1`, `c2` and so on."""
 
 
@@ -75,3 +77,6 @@ class Replan(Frozen):
         if self.reviewer_slots and len(self.reviewer_slots) < (kept["votes_required"] or 0):
             kept["votes_required"] = None
         return parse(Plan, kept | self.model_dump(exclude_none=True), source="protocol")
+
+
+NewPlan = Annotated[Replan | None, Field(description="What changes in the protocol.")]

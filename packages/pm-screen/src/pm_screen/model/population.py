@@ -1,7 +1,8 @@
 """The frozen population: its entries, and the witnesses that say which of them are the same."""
 
 from collections import defaultdict
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
@@ -10,6 +11,7 @@ from pm_core.references import Predecessor
 from pm_core.refusal import Refusal
 from pm_screen.model.protocol import Prose, Protocol
 from pm_screen.model.sources import Entry, References
+from pm_screen.model.stored import Member
 
 MAX_ENTRIES = 1_000_000
 
@@ -41,6 +43,21 @@ class Definition(Frozen):
     protocol: Protocol
     population: Population
     predecessor: Predecessor | None = None
+
+
+def members_of(population: Population, records: Mapping[str, dict[str, Any]]) -> list[Member]:
+    """The entries in their stored form, each with its witness and its record if it has them."""
+    witnesses = {
+        each.entry_id: each.model_dump(exclude_defaults=True) for each in population.alias_witnesses
+    }
+    return [
+        Member(
+            **entry.model_dump(),
+            record=records.get(entry.entry_id, {}),
+            witness=witnesses.get(entry.entry_id),
+        )
+        for entry in population.entries
+    ]
 
 
 def check_population(population: Population) -> None:

@@ -9,13 +9,14 @@ from pm_core.model import Frozen, Name, trimmed
 
 MAX_CRITERIA = 64
 MAX_REVIEWERS = 256
+MAX_PROSE = 400
 
-Prose = Annotated[str, trimmed(400)]
+Prose = Annotated[str, trimmed(MAX_PROSE)]
 Kind = Literal["inclusion", "exclusion"]
 ConflictRule = Literal["any_difference", "opposed"]
 
 
-def require_distinct(names: Iterable[str], what: str) -> None:
+def _require_distinct(names: Iterable[str], what: str) -> None:
     if len(listed := list(names)) != len(set(listed)):
         raise ValueError(f"names a {what} twice")
 
@@ -28,12 +29,12 @@ class Criterion(Frozen):
 
 
 def _by_id(criteria: list[Criterion]) -> list[Criterion]:
-    require_distinct((criterion.criterion_id for criterion in criteria), "criterion")
+    _require_distinct((criterion.criterion_id for criterion in criteria), "criterion")
     return sorted(criteria, key=lambda criterion: criterion.criterion_id)
 
 
 def _sorted_slots(slots: list[str]) -> list[str]:
-    require_distinct(slots, "reviewer")
+    _require_distinct(slots, "reviewer")
     return sorted(slots)
 
 

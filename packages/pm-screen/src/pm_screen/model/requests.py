@@ -1,11 +1,12 @@
 """What the requests and results of every screening operation share."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from pm_core.model import Request
-from pm_core.result import Result
+from pydantic import Field
+
+from pm_core.model import Argument, Name, OpKey, Request
+from pm_core.result import Receipted, Result, SourceCompleteness
 from pm_core.text import Privacy
-from pm_screen.store.screening import ReviewId
 
 SCOPE = "frozen_submitted_population"
 
@@ -13,7 +14,16 @@ SCOPE = "frozen_submitted_population"
 class ScreeningRequest(Request):
     privacy: ClassVar[Privacy | None] = "personal"
 
-    id: ReviewId
+    id: Annotated[Name, Argument()] = Field(description="The screening's id.")
+
+
+class Birth(Request):
+    """A request that begins a review."""
+
+    privacy: ClassVar[Privacy | None] = "personal"
+
+    id: Name = Field(description="The new screening's id.")
+    op: OpKey
 
 
 class ScreeningResult(Result):
@@ -21,3 +31,17 @@ class ScreeningResult(Result):
 
     owner_id: str
     revision: str
+    first_of_several: bool = Field(False, exclude=True, repr=False)
+
+    @property
+    def name(self) -> str:
+        """What to call the screening in a command, where a review's name means its latest."""
+        return f"{self.owner_id}:1" if self.first_of_several else self.owner_id
+
+
+class Written(Receipted):
+    scope: ClassVar[str] = SCOPE
+
+
+def completeness(declared: bool) -> SourceCompleteness:
+    return "declared_complete" if declared else "declared_partial"

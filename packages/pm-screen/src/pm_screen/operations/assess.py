@@ -9,9 +9,9 @@ from pm_core.operation import operation
 from pm_core.refusal import Conflict, Refusal
 from pm_screen.model.judgments import Assessment, Vector
 from pm_screen.model.protocol import Prose
-from pm_screen.model.requests import ScreeningRequest
+from pm_screen.model.requests import ScreeningRequest, Written
 from pm_screen.rules.eligibility import derive_eligibility
-from pm_screen.store import commits
+from pm_screen.store import commits, judging
 from pm_screen.store.screening import Screening
 
 
@@ -30,7 +30,7 @@ class AssessRequest(JudgmentRequest):
     amendment_reason: Prose | None = Field(None, description="Why it is amended.")
 
 
-class Judged(commits.Written):
+class Judged(Written):
     candidate: str
     eligibility: str = Field(description="What this vector alone says.")
 
@@ -52,20 +52,20 @@ def assess_candidate(host: Host, request: AssessRequest) -> Assessed:
         member, reviewer = screening.candidate(request.candidate), screening.slot(request.reviewer)
         _require_pin("protocol", request.protocol_digest, screening.head["protocol_digest"])
         _require_pin("source", request.source_digest, member.source_digest)
-        commits.require_whole(screening, request.vector)
+        judging.require_whole(screening, request.vector)
         previous = screening.ballot(request.candidate).assessments.get(reviewer)
         _require_explicit_amendment(request, previous)
-        made = commits.assessment(
+        made = judging.assessment(
             screening,
             member,
             previous,
             reviewer=reviewer,
             vector=request.vector,
             amendment_reason=request.amendment_reason,
-            **commits.signature(host),
+            **judging.signature(host),
         )
         result = {"reviewer": reviewer, "assessment_digest": made.assessment_digest}
-        return Draft(screening.id, [commits.put(made)], {**result, **_judged(screening, request)})
+        return Draft(screening.id, [judging.put(made)], {**result, **_judged(screening, request)})
 
     return commits.commit(host, "assess", request, decide, Assessed)
 
@@ -123,7 +123,7 @@ def resolve_screening(host: Host, request: ResolveRequest) -> Resolved:
     def decide(screening: Screening) -> Draft:
         screening.item.require_revision(request.revision)
         screening.candidate(request.candidate)
-        commits.require_whole(screening, request.vector)
+        judging.require_whole(screening, request.vector)
         ballot = screening.ballot(request.candidate)
         complete = ballot.complete(screening.protocol)
         if not complete or sorted(request.assessment_digests) != ballot.digests():
@@ -134,15 +134,15 @@ def resolve_screening(host: Host, request: ResolveRequest) -> Resolved:
                 else "candidate: some of its votes are not in yet.",
                 "Once all are in, copy them from `pm screen packet ID --candidate CANDIDATE`.",
             )
-        made = commits.adjudication(
+        made = judging.adjudication(
             screening,
             request.candidate,
             ballot,
             vector=request.vector,
             rationale=request.rationale,
-            **commits.signature(host),
+            **judging.signature(host),
         )
         result = _judged(screening, request) | {"adjudication_digest": made.adjudication_digest}
-        return Draft(screening.id, [commits.put(made)], result)
+        return Draft(screening.id, [judging.put(made)], result)
 
     return commits.commit(host, "resolve", request, decide, Resolved)

@@ -66,7 +66,7 @@ class Hand(ScreeningResult):
         if kept > 0:
             return hand
         if self.protocol and self.protocol.bulky():
-            hand = hand.cut_to(left_out(self.owner_id), **self.without_protocol())
+            hand = hand.cut_to(left_out(self.name), **self.without_protocol())
         if kept == 0 or not self.rows:
             return hand
         card = self.rows[0]

@@ -1,7 +1,8 @@
 """Checking that a screening is what was frozen, and whether its sources still are."""
 
 from collections import Counter
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -10,12 +11,13 @@ from pm_core.ledger import View
 from pm_core.model import Frozen
 from pm_core.operation import operation
 from pm_core.paging import Page, Pager, PageRequest
-from pm_core.references import Freshness, NativeRef
+from pm_core.references import ArtifactRef, Freshness, NativeRef
 from pm_digest import PointerError, digest, resolve
 from pm_screen.model.requests import ScreeningRequest, ScreeningResult
-from pm_screen.model.sources import ImportedRef, SourceRef
-from pm_screen.operations.state import state_of
-from pm_screen.store.screening import EARLIER_VERSION, open_screening
+from pm_screen.rules.identity import require_consistent
+from pm_screen.store.ballots import judgment_of
+from pm_screen.store.redacted import restored
+from pm_screen.store.reviews import open_screening
 
 _WORST_FIRST: tuple[Freshness, ...] = ("changed", "missing", "inaccessible", "unknown", "current")
 
@@ -52,10 +54,10 @@ def check_screening(host: Host, request: CheckRequest) -> Checked:
     with host.read() as view:
         screening = open_screening(view, request.id)
         pager, owner = Pager(request, screening.item.revision), screening.owner()
-        state = state_of(screening)
-        population = state.definition.population
-        replaced = {w.entry_id for w in population.alias_witnesses if w.rule == EARLIER_VERSION}
-        entries = [entry for entry in population.entries if entry.entry_id not in replaced]
+        head: Mapping[str, Any] = screening.head
+        judgments = map(judgment_of, screening.judgments())
+        entries = require_consistent(head, screening.entries(), judgments)
+        entries = sorted((each for each in entries if not each.replaced), key=lambda m: m.entry_id)
         known = [_in_this_tracker(view, entry.source_ref) for entry in entries]
     found: dict[str, Freshness] = {
         entry.entry_id: _inspected(host, entry.source_ref) or freshness or "unknown"
@@ -67,30 +69,33 @@ def check_screening(host: Host, request: CheckRequest) -> Checked:
     return Checked(
         **owner,
         **pager.page(len(drifted), len(shown)),
-        **state.model_dump(include={n for n in Checked.model_fields if n.endswith("_digest")}),
+        **{name: head[name] for name in Checked.model_fields if name.endswith("_digest")},
         source_freshness=min(counts, key=_WORST_FIRST.index),
         sources={freshness: counts[freshness] for freshness in _WORST_FIRST},
         rows=[Drift(entry_id=name, freshness=found[name]) for name in shown],
     )
 
 
-def _in_this_tracker(view: View, source: SourceRef) -> Freshness | None:
-    if not isinstance(source, NativeRef) or not (item := view.find(source.item_id)):
+def _in_this_tracker(view: View, source: dict[str, Any]) -> Freshness | None:
+    if "item_id" not in source or not (item := view.find(source["item_id"])):
         return None
-    if item.revision == source.item_hash:
+    if item.revision == source["item_hash"]:
         return "current"
     try:
-        now = digest(resolve(item.fields, source.field_pointer))
+        now = digest(resolve(item.fields, source["field_pointer"]))
     except PointerError:
         return "missing"
-    return "current" if now == source.content_digest else "changed"
+    return "current" if now == source["content_digest"] else "changed"
 
 
-def _inspected(host: Host, source: SourceRef) -> Freshness | None:
-    if host.inspect_source is None or isinstance(source, ImportedRef):
+def _inspected(host: Host, source: dict[str, Any]) -> Freshness | None:
+    if host.inspect_source is None or "imported" in source:
         return None
+    reference = (
+        restored(NativeRef, source) if "item_id" in source else restored(ArtifactRef, source)
+    )
     try:
-        answer = host.inspect_source(source)
+        answer = host.inspect_source(reference)
     except Exception:  # the application's own code: its failure says nothing about the screening
         return "inaccessible"
     return answer if answer in _WORST_FIRST and answer != "unknown" else None

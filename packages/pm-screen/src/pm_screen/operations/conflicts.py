@@ -12,7 +12,8 @@ from pm_screen.model.requests import ScreeningRequest
 from pm_screen.operations.cards import Card, Hand
 from pm_screen.operations.protocol import Brief
 from pm_screen.rules.eligibility import Ballot, gist
-from pm_screen.store.screening import Screening, open_screening
+from pm_screen.store.reviews import open_screening
+from pm_screen.store.screening import Screening
 from pm_screen.store.tickets import Seat
 
 
@@ -54,7 +55,7 @@ def screening_conflicts(host: Host, request: ConflictsRequest) -> Conflicts:
                 screening,
                 Seat(screening.candidate(name), ballot, None),
                 titles_only=request.titles_only,
-                votes=spell_votes(screening.protocol, ballot),
+                votes=_spelled(screening.protocol, ballot),
                 stale_adjudication=bool(ballot.adjudication) and not ballot.adjudicated(),
             )
             for name, ballot in screening.ballots(names).items()
@@ -72,7 +73,7 @@ def _fully_voted(screening: Screening, name: str) -> str:
     return name
 
 
-def spell_votes(protocol: Protocol, ballot: Ballot) -> str:
+def _spelled(protocol: Protocol, ballot: Ballot) -> str:
     gists = {name: gist(protocol, each) for name, each in ballot.assessments.items()}
     return " | ".join(
         f"{name}: {vote}{f' on {criterion}' if criterion else ''} ({reason})"

@@ -3,7 +3,8 @@
 from pm_core.ledger import Item, View
 from pm_core.plugins import Todo
 from pm_screen.rules import tags
-from pm_screen.store.screening import Screening, generations, latest
+from pm_screen.store.reviews import generations, latest
+from pm_screen.store.screening import Screening
 
 
 def unfinished(view: View, item: Item) -> Todo | None:

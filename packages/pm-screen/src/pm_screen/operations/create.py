@@ -1,25 +1,17 @@
 """Creating a screening from a definition that is spelled out in full."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from pm_core.host import Host
 from pm_core.ledger import Draft, View
-from pm_core.model import Name, OpKey, Request
 from pm_core.operation import operation
 from pm_core.references import Predecessor
-from pm_core.text import Privacy
 from pm_core.tracker.owned import load_owned
-from pm_screen.model.population import Definition, check_population
+from pm_screen.model.population import Definition, check_population, members_of
+from pm_screen.model.requests import Birth, completeness
 from pm_screen.store.freeze import Created, Frame, freeze
 from pm_screen.store.index import index_screening
-from pm_screen.store.screening import PACKAGE, Member
-
-
-class Birth(Request):
-    privacy: ClassVar[Privacy | None] = "personal"
-
-    id: Name
-    op: OpKey
+from pm_screen.store.screening import PACKAGE
 
 
 class CreateRequest(Definition, Birth):
@@ -34,18 +26,15 @@ def create_screening(host: Host, request: CreateRequest) -> Created:
     """
     population = request.population
     check_population(population)
-    witnesses = {
-        w.entry_id: w.model_dump(exclude_defaults=True) for w in population.alias_witnesses
-    }
-    entries = sorted(population.entries, key=lambda entry: entry.canonical_candidate_id)
+    members = sorted(members_of(population, {}), key=lambda member: member.canonical_candidate_id)
     frame = Frame(
         request.question,
         request.protocol,
         population.scope_description,
         population.declared_complete,
         [reference.model_dump() for reference in population.acquisition_refs],
-        [Member(**e.model_dump(), witness=witnesses.get(e.entry_id)) for e in entries],
-        [{"name": "submitted", "count": len(entries)}],
+        members,
+        [{"name": "submitted", "count": len(members)}],
     )
 
     def decide(view: View) -> Draft:
@@ -68,5 +57,4 @@ def pinned(view: View, predecessor: Predecessor | None) -> dict[str, Any] | None
 
 
 def declared(created: Created, complete: bool) -> Created:
-    completeness = "declared_complete" if complete else "declared_partial"
-    return created.model_copy(update={"source_completeness": completeness})
+    return created.model_copy(update={"source_completeness": completeness(complete)})

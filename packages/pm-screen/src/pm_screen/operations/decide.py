@@ -1,8 +1,9 @@
 """The short way to decide: include, exclude or maybe, for one candidate or a batch."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Self
+from unicodedata import normalize
 
 from pydantic import Field, model_validator
 
@@ -12,12 +13,13 @@ from pm_core.model import Frozen, Key, Name, OpKey
 from pm_core.operation import operation
 from pm_core.refusal import invalid
 from pm_digest import digest
-from pm_screen.model.judgments import Decision, Judgment
+from pm_screen.model.judgments import Adjudication, Assessment, Decision, Judgment
 from pm_screen.model.protocol import Prose
-from pm_screen.model.requests import ScreeningRequest
+from pm_screen.model.requests import ScreeningRequest, Written
+from pm_screen.model.stored import Member
 from pm_screen.rules.eligibility import short_vector
-from pm_screen.store import commits
-from pm_screen.store.screening import Member, Screening
+from pm_screen.store import commits, judging
+from pm_screen.store.screening import Screening
 from pm_screen.store.tickets import Seat, redeem
 
 _DEFAULT_REASONS: Mapping[Decision, str] = {
@@ -25,6 +27,8 @@ _DEFAULT_REASONS: Mapping[Decision, str] = {
     "maybe": "Cannot tell from the record",
     "not_retrieved": "The full text could not be retrieved",
 }
+_TYPED = str.maketrans("‘’“”‐‑‒–—−", "''\"\"------")
+MAX_BATCH = 10_000
 
 
 class Call(Frozen):
@@ -42,11 +46,13 @@ class Choice(Call):
 
 class DecideRequest(ScreeningRequest):
     ticket: Key | None = Field(None, description="From `next` or `conflicts`.")
-    decision: Decision | None = None
+    decision: Decision | None = Field(None, description="What you decide.")
     criterion: Name | None = Field(None, description="The one that excludes it.")
     reason: Prose | None = Field(None, description="Why. An exclusion needs one.")
     quotation: Prose | None = Field(None, description="Words that must occur in the record.")
-    decisions: list[Choice] = Field([], description="A batch, written whole or not at all.")
+    decisions: list[Choice] = Field(
+        [], max_length=MAX_BATCH, description="A batch, written whole or not at all."
+    )
     op: OpKey | None = None
 
     @model_validator(mode="after")
@@ -63,7 +69,7 @@ class DecideRequest(ScreeningRequest):
             yield "", Choice(**self.model_dump(include=set(Choice.model_fields)))
 
 
-class Decided(commits.Written):
+class Decided(Written):
     recorded: int
     decisions: dict[str, int]
 
@@ -83,7 +89,7 @@ def decide_candidates(host: Host, request: DecideRequest) -> Decided:
         request = request.model_copy(update={"op": f"decide-{digest(request.identity())[:24]}"})
 
     def decide(screening: Screening) -> Draft:
-        signature = commits.signature(host)
+        signature = judging.signature(host)
         taken: defaultdict[int, set[str | None]] = defaultdict(set)
         made = []
         for where, choice in request.choices():
@@ -102,15 +108,15 @@ def decide_candidates(host: Host, request: DecideRequest) -> Decided:
     return commits.commit(host, "decide", request, decide, Decided)
 
 
-def recorded(screening: Screening, made: Sequence[Judgment], **more: int) -> Draft:
-    tally = Counter(str(judgment.decision) for judgment in made)
-    result: dict[str, Any] = {"recorded": len(made), "decisions": dict(tally), **more}
-    return Draft(screening.id, list(map(commits.put, made)), result)
+def recorded(screening: Screening, made: Iterable[Judgment]) -> Draft:
+    changes = list(map(judging.put, made))
+    tally = Counter(change.value["decision"] for change in changes)
+    return Draft(screening.id, changes, {"recorded": len(changes), "decisions": dict(tally)})
 
 
 def judge(
     screening: Screening, seat: Seat, call: Call, signature: Mapping[str, str], where: str
-) -> Judgment:
+) -> Assessment | Adjudication:
     """The ordinary assessment, or adjudication, that a short decision stands for."""
     member, ballot, reviewer = seat
     criterion = _criterion(screening, call, where)
@@ -118,7 +124,7 @@ def judge(
         raise invalid(f"{where}reason", "is required for an exclusion.")
     if call.decision == "not_retrieved" and screening.head["stage"] != "full_text":
         raise invalid(f"{where}decision", "not_retrieved is for the full-text stage.", "Use maybe.")
-    if call.quotation and not quotes(member, call.quotation):
+    if call.quotation and not _quotes(member, call.quotation):
         raise invalid(
             f"{where}quotation",
             "does not occur in the record's title or abstract.",
@@ -133,10 +139,10 @@ def judge(
     }
     if reviewer is None:
         name = member.canonical_candidate_id
-        return commits.adjudication(screening, name, ballot, rationale=reason, **members)
+        return judging.adjudication(screening, name, ballot, rationale=reason, **members)
     previous = ballot.assessments.get(reviewer)
     amended = reason if previous else None
-    return commits.assessment(
+    return judging.assessment(
         screening, member, previous, reviewer=reviewer, amendment_reason=amended, **members
     )
 
@@ -154,14 +160,15 @@ def _criterion(screening: Screening, call: Call, where: str) -> str | None:
     raise invalid(
         f"{where}criterion",
         "an exclusion must name one criterion of the protocol.",
-        f"`pm screen protocol {screening.review}` lists them.",
+        f"`pm screen protocol {screening.name}` lists them.",
     )
 
 
-def quotes(member: Member, quotation: str) -> bool:
-    """Whether the words occur in the title or abstract, whatever their case and spacing."""
-    wanted, *texts = (
-        " ".join(text.casefold().split())
-        for text in (quotation, member.title, member.record.get("abstract", ""))
-    )
-    return any(wanted in text for text in texts)
+def _quotes(member: Member, quotation: str) -> bool:
+    texts = member.title, member.record.get("abstract", "")
+    return any(_as_typed(quotation) in _as_typed(text) for text in texts)
+
+
+def _as_typed(text: str) -> str:
+    """Text without what is lost in retyping it: case, spacing, ligatures and printers' marks."""
+    return " ".join(normalize("NFKC", text).casefold().translate(_TYPED).split())

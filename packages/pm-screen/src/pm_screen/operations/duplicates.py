@@ -1,15 +1,15 @@
 """The queue of pairs that may be duplicates."""
 
-from typing import ClassVar
-
 from pm_core.host import Host
 from pm_core.ledger import Mark
 from pm_core.model import Frozen
 from pm_core.operation import operation
 from pm_core.paging import Page, Pager, PageRequest
 from pm_core.text import shorten
-from pm_screen.model.requests import SCOPE, ScreeningRequest
-from pm_screen.store.screening import DOUBT, Member, Screening, latest, open_screening
+from pm_screen.model.requests import ScreeningRequest, ScreeningResult
+from pm_screen.model.stored import Member
+from pm_screen.store.reviews import at_stage, open_screening
+from pm_screen.store.screening import DOUBT, Screening
 
 
 class DuplicatesRequest(PageRequest, ScreeningRequest):
@@ -25,9 +25,7 @@ class Pair(Frozen):
     second_citation: str
 
 
-class DoubtPage(Page):
-    scope: ClassVar[str] = SCOPE
-
+class DoubtPage(Page, ScreeningResult):
     rows: list[Pair]
 
 
@@ -40,8 +38,7 @@ def screening_duplicates(host: Host, request: DuplicatesRequest) -> DoubtPage:
     Example: pm screen duplicates review
     """
     with host.read() as view:
-        named = open_screening(view, request.id)
-        screening = latest(named, "title_abstract") or named
+        screening = at_stage(open_screening(view, request.id), "title_abstract")
         pager = Pager(request, screening.id)
         after = pager.after.subject if pager.after else ""
         parts = list(view.parts(screening.item, DOUBT, after=after, limit=request.limit))

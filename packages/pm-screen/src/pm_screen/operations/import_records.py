@@ -12,15 +12,15 @@ from pm_core.operation import operation
 from pm_core.references import Predecessor
 from pm_core.refusal import invalid
 from pm_core.tracker.listing import STATES, items
-from pm_digest import digest
 from pm_screen.exchange import intake
 from pm_screen.exchange.intake import Intake
 from pm_screen.model.plan import Plan
-from pm_screen.operations.create import Birth, declared, pinned
+from pm_screen.model.population import MAX_ENTRIES
+from pm_screen.model.requests import Birth
+from pm_screen.operations.create import declared, pinned
 from pm_screen.rules.merging import absorb
-from pm_screen.store.freeze import Created, Frame
+from pm_screen.store.freeze import Created, Frame, freeze
 from pm_screen.store.index import index_screening
-from pm_screen.store.succession import Successor, begin
 
 STEPS = 3
 """Taking records in is grouping them, freezing them and committing them."""
@@ -51,34 +51,34 @@ class RecordInput(Frozen):
 class Sourced(Request):
     """A request that brings records."""
 
-    records: list[RecordInput] = []
+    records: list[RecordInput] = Field([], max_length=MAX_ENTRIES)
     items: list[str] = Field(
         [], description="This tracker's items: `all`, or filters such as status:open and type:Bug."
     )
-    _files: list[dict[str, str]] = []
-
-    def naming(self, read: Intake | None) -> Self:
-        """This request as one for the records of files that a command has read."""
-        request = self.model_copy()
-        request._files = read.acquisition_refs if read else []
-        return request
+    _sources: list[dict[str, str]] = []
 
     def submitted(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"records"})
 
     def identity(self) -> dict[str, Any]:
-        identity = super().identity()
-        return identity | {"records": digest(identity.get("records")), "files": self._files}
+        return super().identity() | {"sources": self._sources}
 
-    def gather(self, read: Intake | None) -> Callable[[View], Intake]:
-        """How to get the records in a snapshot. Only the tracker's items depend on which."""
+    def gather(self, read: Intake | None) -> tuple[Self, Callable[[View], Intake]]:
+        """This request with digests in place of its records, and how to get those in a snapshot.
+
+        `read` holds the records of any files that a command has read.
+        """
         if bool(self.records) + bool(self.items) + bool(read) != 1:
-            raise invalid("records", "give either records or items.")
+            remedy = "Give --records FILE... or --items FILTER."
+            raise invalid("records", "must be given, or else items, and not both.", remedy)
         if self.items:
-            return lambda view: _tracker_items(view, self.items)
-        values = [record.model_dump(exclude_defaults=True) for record in self.records]
-        taken = read or intake.from_values(values)
-        return lambda _: taken
+            return self, lambda view: _tracker_items(view, self.items)
+        taken = read or intake.from_values(
+            [record.model_dump(exclude_defaults=True) for record in self.records]
+        )
+        request = self.model_copy(update={"records": []})
+        request._sources = taken.acquisition_refs
+        return request, lambda _: taken
 
 
 def _tracker_items(view: View, filters: list[str]) -> Intake:
@@ -87,7 +87,7 @@ def _tracker_items(view: View, filters: list[str]) -> Intake:
     for name, _, value in (each.partition(":") for each in filters if each != "all"):
         if name == "status" and value in STATES:
             states += [value, "ready"] if value == "open" else [value]
-        elif name in _FACETS:
+        elif name in _FACETS and value:
             facets.append(f"tag:{value.casefold()}" if name == "tag" else f"{name}:{value}")
         else:
             raise invalid("items", f"must be `all`, status:STATUS, or {', '.join(_FACETS)}:VALUE.")
@@ -120,8 +120,8 @@ def import_screening(host: Host, request: ImportRequest) -> Created:
 def import_records(
     host: Host, request: ImportRequest, read: Intake | None, step: Step = unwatched
 ) -> Created:
-    request = request.naming(read)
-    plan, gather = request.protocol, request.gather(read)
+    request, gather = request.gather(read)
+    plan = request.protocol
     protocol = plan.protocol("protocol")
 
     def decide(view: View) -> Draft:
@@ -136,12 +136,11 @@ def import_records(
             taken.searches(),
             predecessor=pinned(view, request.predecessor),
         )
-        members, doubts, _ = (
-            absorb([], taken.members) if request.dedupe else (frame.members, [], {})
-        )
-        frame = frame._replace(members=members)
+        if request.dedupe:
+            members, doubts, _ = absorb([], taken.members)
+            frame = frame._replace(members=members, doubts=doubts)
         step(1)
-        draft = begin(view, request.id, Successor(frame, [], doubts, files=taken.files))
+        draft = freeze(view, request.id, frame, files=taken.files)
         step(1)
         return draft
 

@@ -18,7 +18,8 @@ from pm_screen.operations.protocol import Brief
 from pm_screen.rules import tags
 from pm_screen.rules.eligibility import derive_eligibility
 from pm_screen.store.redacted import restored
-from pm_screen.store.screening import RANKING, Screening, open_screening
+from pm_screen.store.reviews import open_screening
+from pm_screen.store.screening import RANKING, Screening
 from pm_screen.store.tickets import Seat
 
 Shard = tuple[int, int] | None

@@ -6,7 +6,7 @@ in, its rows say who has voted and not how.
 """
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -17,11 +17,13 @@ from pm_core.operation import operation
 from pm_core.paging import Page, Pager, PageRequest
 from pm_core.refusal import invalid
 from pm_screen.model.judgments import Judgment
-from pm_screen.model.requests import SCOPE, ScreeningRequest
+from pm_screen.model.requests import ScreeningRequest, ScreeningResult
+from pm_screen.model.stored import Member
 from pm_screen.operations.protocol import Brief, left_out
 from pm_screen.rules import tags, tally
 from pm_screen.rules.eligibility import Ballot, gist, short_vector, standing
-from pm_screen.store.screening import Member, Screening, open_screening
+from pm_screen.store.reviews import open_screening
+from pm_screen.store.screening import Screening
 
 Line = dict[str, str | bool | None]
 _TABLES = ("rows", "adjudications", "findings", "notes", "aliases")
@@ -41,10 +43,8 @@ class PacketRequest(PageRequest, ScreeningRequest):
     titles: bool = Field(False, description="Add each candidate's label and source.")
 
 
-class Packet(Page):
+class Packet(Page, ScreeningResult):
     """`returned`, `total` and `remaining` count candidates, each of which has a row per vote."""
-
-    scope: ClassVar[str] = SCOPE
 
     protocol: Brief | None = Field(description="On the first page.")
     protocol_digest: str
@@ -79,7 +79,7 @@ class Packet(Page):
         if steps < self.cuts():
             return packet
         if self.protocol and self.protocol.bulky():
-            packet = packet.cut_to(left_out(str(self.owner_id)), protocol=None)
+            packet = packet.cut_to(left_out(self.name), protocol=None)
         if len(packet.model_dump_json(include={*_TABLES}).encode()) <= _MOST_BYTES:
             return packet
         whole = f"`pm export {self.owner_id} --kind KIND`"
@@ -129,7 +129,7 @@ def _page(
         states = {tag for each in request.disposition for tag in tags.of_disposition(each)}
     if request.reason:
         if request.reason not in screening.protocol.criterion_ids:
-            remedy = f"`pm screen protocol {screening.review}` lists them."
+            remedy = f"`pm screen protocol {screening.name}` lists them."
             raise invalid("reason", "is not a criterion of the protocol.", remedy)
         states = {f"{tags.PRIMARY} {request.reason}"} if "excluded" in states else set()
     if name := request.candidate:

@@ -1,14 +1,14 @@
 """Telling a reviewer what the screening asks."""
 
-from typing import ClassVar
-
 from pm_core.host import Host
 from pm_core.model import Frozen
 from pm_core.operation import operation
 from pm_core.paging import Page, Pager, PageRequest
 from pm_screen.model.protocol import ConflictRule, Criterion
-from pm_screen.model.requests import SCOPE, ScreeningRequest
-from pm_screen.store.screening import Screening, Stage, open_screening
+from pm_screen.model.requests import ScreeningRequest, ScreeningResult
+from pm_screen.model.stored import Stage
+from pm_screen.store.reviews import open_screening
+from pm_screen.store.screening import Screening
 
 _BULKY_BYTES = 2500
 
@@ -35,19 +35,15 @@ class Brief(Frozen):
         return len(self.model_dump_json().encode()) > _BULKY_BYTES
 
 
-def left_out(screening_id: str) -> str:
-    return (
-        f"The protocol is too long to repeat here; `pm screen protocol {screening_id}` prints it."
-    )
+def left_out(name: str) -> str:
+    return f"The protocol is too long to repeat here; `pm screen protocol {name}` prints it."
 
 
 class ProtocolRequest(PageRequest, ScreeningRequest):
     pass
 
 
-class ProtocolPage(Page):
-    scope: ClassVar[str] = SCOPE
-
+class ProtocolPage(Page, ScreeningResult):
     question: str
     stage: Stage
     protocol_key: str

@@ -7,12 +7,13 @@ from pm_core.ledger import Change, Draft, Selection
 from pm_core.model import Name, OpKey
 from pm_core.operation import operation
 from pm_screen import ranking
-from pm_screen.model.requests import ScreeningRequest
+from pm_screen.model.requests import ScreeningRequest, Written
 from pm_screen.operations.report import stopping_now
 from pm_screen.rules import tags
 from pm_screen.rules.eligibility import derive_eligibility
 from pm_screen.store import commits
-from pm_screen.store.screening import RANKING, Screening, open_screening
+from pm_screen.store.reviews import open_screening
+from pm_screen.store.screening import RANKING, Screening
 
 _KEPT = 500
 
@@ -22,7 +23,7 @@ class RankRequest(ScreeningRequest):
     op: OpKey | None = None
 
 
-class Ranked(commits.Written):
+class Ranked(Written):
     reviewer: str
     learned_from: int
     ordered: int

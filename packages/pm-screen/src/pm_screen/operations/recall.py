@@ -7,7 +7,8 @@ from pm_core.ledger import Selection
 from pm_core.operation import operation
 from pm_screen.model.requests import ScreeningRequest, ScreeningResult
 from pm_screen.rules import tags
-from pm_screen.store.screening import Screening, open_screening
+from pm_screen.store.reviews import open_screening
+from pm_screen.store.screening import Screening
 
 _POINTS = 200
 

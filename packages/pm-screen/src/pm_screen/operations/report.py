@@ -11,8 +11,10 @@ from pm_core.host import Host
 from pm_core.model import Frozen
 from pm_core.operation import operation
 from pm_screen.model.requests import ScreeningRequest, ScreeningResult
+from pm_screen.model.stored import Stage
 from pm_screen.rules import tags, tally
-from pm_screen.store.screening import RANKING, Screening, Stage, history_of, open_screening
+from pm_screen.store.reviews import history_of, open_screening
+from pm_screen.store.screening import RANKING, Screening
 
 SHOWN_IDS = 20
 TESTED_LIVE = 3000
@@ -84,7 +86,7 @@ class Report(ScreeningResult):
         secondary = max(spare - _LONGEST_LIST, 0)
         return self.model_copy(update={"unresolved_ids": []}).cut_to(
             "Rarer reasons or pairs are left out; raise --budget, "
-            f"or count one with `pm screen packet {self.owner_id} --reason CRITERION`.",
+            f"or count one with `pm screen packet {self.name} --reason CRITERION`.",
             primary_reasons=dict(islice(self.primary_reasons.items(), spare)),
             all_witnessed_reasons=dict(islice(self.all_witnessed_reasons.items(), secondary)),
             agreement=self.agreement[:secondary],
@@ -118,7 +120,7 @@ def _after_sync(screening: Screening) -> Iterator[str]:
         events = (event for _, event in screening.view.history(earlier.item))
         since = takewhile(lambda event: event.digest != pinned, events)  # noqa: B023
         if len(earlier.item.heads) > 1 or any(e.action.startswith("screen.") for e in since):
-            name = f"{earlier.id}:1" if earlier.id == earlier.review else earlier.id
+            name = earlier.name
             yield (
                 f"Another clone wrote to {name} after it was succeeded, and that was not carried. "
                 f"`pm screen export {name} --unblind` and `import-votes` bring its votes over."

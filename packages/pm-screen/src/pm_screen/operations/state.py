@@ -1,25 +1,26 @@
 """A whole screening as one value, for work in process and for recovery."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
 
 from pm_core.host import Host
 from pm_core.model import Digest, Frozen, Name
-from pm_core.refusal import Refusal
 from pm_digest import digest
-from pm_screen.model.judgments import Adjudication, Assessment, Judgment
-from pm_screen.model.population import Definition, check_population
-from pm_screen.model.sources import Entry, ImportedRef
+from pm_screen.model.judgments import Adjudication, Assessment
+from pm_screen.model.population import Definition, check_population, members_of
+from pm_screen.model.requests import completeness
+from pm_screen.model.sources import Entry
+from pm_screen.model.stored import Stage
 from pm_screen.operations.report import Report, account
 from pm_screen.rules import tags
 from pm_screen.rules.eligibility import Ballot
-from pm_screen.store.freeze import covered, population_of
-from pm_screen.store.index import tags_of
-from pm_screen.store.redacted import agrees, restored
-from pm_screen.store.screening import ADJUDICATION, ASSESSMENT, Screening, Stage, open_screening
+from pm_screen.rules.identity import population_of, require_consistent
+from pm_screen.rules.tagging import tags_of
+from pm_screen.store.redacted import restored
+from pm_screen.store.reviews import open_screening
+from pm_screen.store.screening import ADJUDICATION, ASSESSMENT, Screening
 
 
 class OperationReceipt(Frozen):
@@ -66,10 +67,10 @@ class ScreeningState(Frozen):
 def read_screening(host: Host, id: str) -> ScreeningState:
     """Read and check all of a screening, with every vote and every operation's receipt."""
     with host.read() as view:
-        return state_of(open_screening(view, id))
+        return _state_of(open_screening(view, id))
 
 
-def state_of(screening: Screening) -> ScreeningState:
+def _state_of(screening: Screening) -> ScreeningState:
     view, item, members = screening.view, screening.item, screening.members()
     head: dict[str, Any] = dict(screening.head)
     definition = {name: head.get(name) for name in Definition.model_fields}
@@ -103,49 +104,13 @@ def state_of(screening: Screening) -> ScreeningState:
 def read_state(value: object) -> ScreeningState:
     """Validate a state from anywhere: its shape, its digests, and what each judgment pins."""
     state = restored(ScreeningState, value)
-    check_population(state.definition.population)
-    for field in _inconsistent(state):
-        raise Refusal(
-            "invalid_record",
-            f"{field}: does not agree with the rest of the screening.",
-            "Read it again from its tracker, and run `pm verify` there.",
-            {"field": field},
-        )
+    population = state.definition.population
+    check_population(population)
+    members = members_of(population, state.records)
+    head = dict(state) | population.model_dump(exclude={"entries", "alias_witnesses"})
+    head["protocol"] = state.definition.protocol.model_dump(exclude_defaults=True)
+    require_consistent(head, members, [*state.assessments, *state.adjudications])
     return state
-
-
-def _inconsistent(state: ScreeningState) -> Iterator[str]:
-    protocol, candidates = state.definition.protocol, state.candidates()
-    frozen = state.definition.model_dump(exclude_defaults=True)
-    identity = covered(frozen["protocol"], frozen["population"])
-    yield from (name for name, value in identity.items() if not agrees(value, getattr(state, name)))
-    for entry in state.definition.population.entries:
-        record, source = state.records.get(entry.entry_id), entry.source_ref
-        if record and isinstance(source, ImportedRef) and not agrees(record, source.content_digest):
-            yield "records"
-
-    def sound(judgment: Judgment) -> bool:
-        return (
-            judgment.candidate in candidates
-            and [finding.criterion_id for finding in judgment.vector] == protocol.criterion_ids
-            and agrees(judgment.covered(), getattr(judgment, judgment.digest_field()))
-        )
-
-    slots = set()
-    for number, each in enumerate(state.assessments):
-        slots.add((each.candidate, each.reviewer))
-        if not (
-            sound(each)
-            and len(slots) > number
-            and each.reviewer in protocol.reviewer_slots
-            and each.protocol_digest == state.protocol_digest
-            and agrees(candidates[each.candidate].source_ref.model_dump(), each.source_digest)
-        ):
-            yield f"assessments.{number}"
-    ruled = Counter(ruling.candidate for ruling in state.adjudications)
-    for number, ruling in enumerate(state.adjudications):
-        if not sound(ruling) or ruled[ruling.candidate] > 1:
-            yield f"adjudications.{number}"
 
 
 def derive_screening_report(state: ScreeningState) -> Report:
@@ -155,10 +120,9 @@ def derive_screening_report(state: ScreeningState) -> Report:
     counts = Counter(tag for each in listed.values() for tag in each)
     unresolved = [name for name, each in listed.items() if each[0] in tags.UNRESOLVED]
     sizes = {"imported": len(definition.population.entries), "canonical": len(listed)}
-    complete = definition.population.declared_complete
     return Report(
         owner_id=state.owner_id,
         revision=state.revision,
-        source_completeness="declared_complete" if complete else "declared_partial",
+        source_completeness=completeness(definition.population.declared_complete),
         **account(dict(state) | sizes, counts, unresolved),
     )

@@ -1,36 +1,21 @@
-"""Bringing more records into a review: a later search, or the union of several screenings."""
-
-from typing import Annotated
+"""Adding a later search to a review."""
 
 from pydantic import Field
 
 from pm_core.host import Host
-from pm_core.ledger import Draft, View
-from pm_core.model import Flags, Name
 from pm_core.operation import operation
-from pm_core.refusal import invalid
 from pm_screen.exchange.intake import Intake
-from pm_screen.operations.create import Birth
+from pm_screen.model.stored import Method
 from pm_screen.operations.import_records import Sourced, Step, unwatched
-from pm_screen.operations.revise import NewPlan, at_stage, replanned
-from pm_screen.rules.merging import Doubt, absorb
-from pm_screen.store.index import index_screening
-from pm_screen.store.screening import DISTINCT, Screening, open_screening
-from pm_screen.store.succession import (
-    Continued,
-    Donor,
-    SuccessionRequest,
-    Successor,
-    begin,
-    doubts_of,
-    frame_of,
-    homes_of,
-    succeed,
-)
+from pm_screen.rules.merging import absorb
+from pm_screen.store.inheritance import Donor
+from pm_screen.store.reviews import at_stage
+from pm_screen.store.screening import Screening
+from pm_screen.store.succession import Continued, SuccessionRequest, Successor, frame_of, succeed
 
 
 class UpdateRequest(Sourced, SuccessionRequest):
-    pass
+    method: Method | None = Field(None, description="How they were found, if not in a database.")
 
 
 @operation
@@ -45,78 +30,24 @@ def update_screening(host: Host, request: UpdateRequest) -> Continued:
 def add_search(
     host: Host, request: UpdateRequest, read: Intake | None, step: Step = unwatched
 ) -> Continued:
-    gather = request.gather(read)
+    request, gather = request.gather(read)
 
     def plan(current: Screening) -> Successor:
         base, taken = at_stage(current, "title_abstract"), gather(current.view)
-        frame = frame_of(base)
-        members, doubts, _ = absorb(frame.members, taken.members)
+        frame, arrivals, searches = frame_of(base), taken.members, taken.searches()
+        if request.method:
+            arrivals = [member._replace(method=request.method) for member in arrivals]
+            searches = [search | {"method": request.method} for search in searches]
+        members, doubts, _ = absorb(frame.members, arrivals)
         frame = frame._replace(
             members=members,
             acquisition_refs=[*frame.acquisition_refs, *taken.acquisition_refs],
-            searches=[*frame.searches, *taken.searches()],
+            searches=[*frame.searches, *searches],
+            doubts=[*frame.doubts, *doubts],
         )
-        donors = [Donor(base, homes_of(members))]
         step(1)
-        doubts = [*doubts_of(base), *doubts]
-        return Successor(frame, donors, doubts, doubts_of(base, DISTINCT), files=taken.files)
+        return Successor(frame, [Donor(base)], files=taken.files)
 
-    continued = succeed(host, "update", request.naming(read), plan)
+    continued = succeed(host, "update", request, plan)
     step(2)
     return continued
-
-
-class UnionRequest(Birth):
-    screenings: Annotated[list[Name], Flags("--from")] = Field(
-        min_length=2, description="A review to take in. The first gives the protocol."
-    )
-    protocol: NewPlan = None
-
-
-@operation
-def unite_screenings(host: Host, request: UnionRequest) -> Continued:
-    """Begin a review from the deduplicated records and the votes of several others.
-
-    It takes their title and abstract stages. Where one reviewer voted both ways on the same
-    record, that vote is asked for again.
-
-    Example: pm screen union --id all --op birth --from trials --from registries
-    """
-
-    def decide(view: View) -> Draft:
-        named = (open_screening(view, name, "screenings") for name in request.screenings)
-        parts = [at_stage(screening, "title_abstract") for screening in named]
-        if len({part.id for part in parts}) < len(parts):
-            raise invalid("screenings", "names one review twice.")
-        return begin(view, request.id, _union(parts, request))
-
-    return host.commit(
-        "screen.union", request, decide, Continued, item=request.id, index=index_screening
-    )
-
-
-def _union(parts: list[Screening], request: UnionRequest) -> Successor:
-    frame, doubts = frame_of(parts[0]), doubts_of(parts[0])
-    distinct = doubts_of(parts[0], DISTINCT)
-    entry_ids = [{member.entry_id: member.entry_id for member in frame.members}]
-    for part in parts[1:]:
-        other, apart = frame_of(part), doubts_of(part, DISTINCT)
-        members, found, renamed = absorb(
-            frame.members, other.members, revisions=False, distinct=apart
-        )
-        names = {m.entry_id: renamed.get(m.entry_id, m.entry_id) for m in other.members}
-        entry_ids.append(names)
-        doubts += [*found, *(Doubt(names[a], names[b], rule) for a, b, rule in doubts_of(part))]
-        distinct += [Doubt(names[a], names[b], rule) for a, b, rule in apart]
-        frame = frame._replace(
-            members=members,
-            declared_complete=frame.declared_complete and other.declared_complete,
-            acquisition_refs=[*frame.acquisition_refs, *other.acquisition_refs],
-            searches=[*frame.searches, *other.searches],
-        )
-    homes = homes_of(frame.members)
-    donors = [
-        Donor(part, {old: homes[new] for old, new in names.items() if new in homes})
-        for part, names in zip(parts, entry_ids, strict=True)
-    ]
-    return Successor(replanned(frame, request.protocol), donors, doubts, distinct)

@@ -6,6 +6,7 @@ there is none. Anything else is unknown.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from pm_screen.model.judgments import Adjudication, Assessment, Decision, Finding, Judgment, Value
@@ -64,6 +65,7 @@ def short_vector(
     return list(map(finding, protocol.criteria))
 
 
+@cache
 def unassessed(criterion: str) -> Finding:
     return Finding(criterion_id=criterion, value="unknown", evidence_refs=[], reason="Not assessed")
 
@@ -98,6 +100,11 @@ class Ballot(NamedTuple):
     def adjudicated(self) -> bool:
         """Whether an adjudication pins exactly the current assessments."""
         return bool(self.adjudication and self.adjudication.assessment_digests == self.digests())
+
+    def after(self, judgment: Assessment | Adjudication) -> "Ballot":
+        if isinstance(judgment, Assessment):
+            return self._replace(assessments={**self.assessments, judgment.reviewer: judgment})
+        return self._replace(adjudication=judgment)
 
     def complete(self, protocol: Protocol) -> bool:
         return len(self.assessments) >= protocol.quorum

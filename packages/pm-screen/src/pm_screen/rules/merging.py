@@ -10,11 +10,13 @@ from itertools import count
 from typing import NamedTuple
 
 from pm_digest import digest
-from pm_screen.exchange.intake import record_of
-from pm_screen.store.screening import EARLIER_VERSION, Member
+from pm_screen.model.imported import record_of
+from pm_screen.model.stored import EARLIER_VERSION, Member
 
 _REWRITTEN = 85
 """Below this similarity, in percent, two databases' abstracts are not the same text."""
+_COMPARED = 20_000
+"""How much of each is compared, since the cost grows with the square."""
 
 Join = tuple[str, str, str]
 """An entry whose group joins another's, an entry of that other, and the rule that matched."""
@@ -46,19 +48,21 @@ def representative(member: Member) -> str:
 def join(members: Sequence[Member], joins: Iterable[Join]) -> list[Member]:
     """Put each joining representative, with its aliases, under the other group's."""
     by_id = {member.entry_id: member for member in members}
-    moved: dict[str, tuple[str, str]] = {}
+    moved: dict[str, str] = {}
+    rules: dict[str, str] = {}
 
     def head(entry_id: str) -> str:
-        found = representative(by_id[entry_id])
-        while found in moved:
-            found = moved[found][0]
-        return found
+        path = [representative(by_id[entry_id])]
+        while path[-1] in moved:
+            path.append(moved[path[-1]])
+        moved.update(dict.fromkeys(path[:-1], path[-1]))  # so a long chain is walked only once
+        return path[-1]
 
     for entry_id, other, rule in joins:
         if (leaving := head(entry_id)) != (target := head(other)):
-            moved[leaving] = target, rule
+            moved[leaving], rules[leaving] = target, rule
     return [
-        _alias(member, by_id[head(member.entry_id)], moved[representative(member)][1])
+        _alias(member, by_id[head(member.entry_id)], rules[representative(member)])
         if representative(member) in moved
         else member
         for member in members
@@ -202,7 +206,7 @@ def _seen_before(
     """Arrivals that are a known entry again. An id alone is not enough: it may be a row number."""
     by_id = {member.entry_id: member for member in known}
     by_content = {member.source_ref["content_digest"]: member for member in reversed(known)}
-    before, now = (_telling_facts(each if own_ids else []) for each in (known, arrivals))
+    before, now = (_telling_facts(each) if own_ids else {} for each in (known, arrivals))
     for member in arrivals:
         content = member.source_ref["content_digest"]
         if namesake := by_id.get(own_ids.get(member.entry_id, "")):
@@ -243,4 +247,4 @@ def _revises(new: Member, old: Member, own_id: str | None) -> bool:
     now, before = (wording(member.record.get("abstract", "")) for member in (new, old))
     if own_id in (old.entry_id, re.sub(r"~\d+$", "", old.entry_id)):
         return wording(new.title) != wording(old.title) or now not in ("", before)
-    return now not in before and ratio(now, before) < _REWRITTEN
+    return now not in before and ratio(now[:_COMPARED], before[:_COMPARED]) < _REWRITTEN

@@ -1,6 +1,6 @@
 """Turning a protocol and a population into the one write that begins a screening."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 from pm_core.ledger import Change, Draft, View
@@ -8,11 +8,17 @@ from pm_core.model import Digest, Frozen
 from pm_core.refusal import Refusal
 from pm_core.text import shorten
 from pm_core.tracker.owned import begin_owned
-from pm_digest import canonical, digest
+from pm_digest import canonical
 from pm_screen.model.population import MAX_ENTRIES
 from pm_screen.model.protocol import Protocol
-from pm_screen.store.commits import Written
-from pm_screen.store.screening import ALIAS, CANDIDATE, DEFINITION, PACKAGE, Head, Member, Stage
+from pm_screen.model.requests import Written
+from pm_screen.model.stored import Head, Member, Stage
+from pm_screen.rules.identity import digests
+from pm_screen.rules.merging import Doubt, open_doubts
+from pm_screen.store.screening import ALIAS, CANDIDATE, DEFINITION, DISTINCT, DOUBT, PACKAGE, under
+
+Votes = Callable[[Head, Member], Iterable[Change]]
+"""The judgments that a candidate begins with."""
 
 
 class Frame(NamedTuple):
@@ -27,6 +33,9 @@ class Frame(NamedTuple):
     searches: Sequence[dict[str, Any]]
     stage: Stage = "title_abstract"
     predecessor: dict[str, str] | None = None
+    doubts: Sequence[Doubt] = ()
+    distinct: Sequence[Doubt] = ()
+    """The pairs that someone has said are two reports."""
 
 
 class FileCount(Frozen):
@@ -55,38 +64,12 @@ class Created(Written):
         return self.cut_to(whole, files=self.files[:-steps])
 
 
-def population_of(head: Mapping[str, Any], members: Sequence[Member]) -> dict[str, Any]:
-    """The population in the normal form that its digest covers."""
-    ordered = sorted(members, key=lambda member: member.entry_id)
-    return {
-        "scope_description": head["scope_description"],
-        "acquisition_refs": head["acquisition_refs"],
-        "declared_complete": head["declared_complete"],
-        "entries": [member.entry() for member in ordered],
-        "alias_witnesses": [member.witness for member in ordered if member.witness],
-    }
-
-
-def covered(protocol: Mapping[str, Any], population: Mapping[str, Any]) -> dict[str, Any]:
-    """What each of a screening's three digests covers."""
-    manifest = [
-        {"entry_id": entry["entry_id"], "source_ref": entry["source_ref"]}
-        for entry in population["entries"]
-    ]
-    return {
-        "protocol_digest": protocol,
-        "population_digest": population,
-        "source_manifest_digest": manifest,
-    }
-
-
-def head_of(frame: Frame) -> Head:
-    if not 0 < len(frame.members) <= MAX_ENTRIES:
-        raise Refusal(
-            "capacity_exceeded" if frame.members else "invalid_population",
-            f"A screening holds 1 to {MAX_ENTRIES:,} entries, not {len(frame.members):,}.",
-            "Screen them in parts." if frame.members else "Give it at least one record.",
-        )
+def _head(frame: Frame) -> Head:
+    if len(frame.members) > MAX_ENTRIES:
+        problem = f"A screening holds at most {MAX_ENTRIES:,} entries, not {len(frame.members):,}."
+        raise Refusal("capacity_exceeded", problem, "Screen them in parts.")
+    if not frame.members:
+        raise Refusal("invalid_population", "There are no records.", "Give at least one.")
     references = {canonical(reference): reference for reference in frame.acquisition_refs}
     head: Any = {
         "question": frame.question,
@@ -100,13 +83,19 @@ def head_of(frame: Frame) -> Head:
         "imported": len(frame.members),
         "canonical": sum(not member.witness for member in frame.members),
     }
-    identity = covered(head["protocol"], population_of(head, frame.members))
-    whole: Head = head | {name: digest(value) for name, value in identity.items()}
+    whole: Head = head | digests(head, frame.members)
     return whole
 
 
 def freeze(
-    view: View, item_id: str, frame: Frame, *, related: Sequence[str] = (), **fields: str
+    view: View,
+    item_id: str,
+    frame: Frame,
+    *,
+    files: Sequence[dict[str, Any]] = (),
+    related: Sequence[str] = (),
+    votes: Votes | None = None,
+    **fields: str,
 ) -> Draft:
     """The draft that creates a screening, linked to its predecessor and to `related` items."""
     changes = begin_owned(
@@ -118,16 +107,38 @@ def freeze(
         related=[*related, *([frame.predecessor["item_id"]] if frame.predecessor else [])],
         **fields,
     )
-    head: Mapping[str, Any] = head_of(frame)
-    changes += [Change(DEFINITION, DEFINITION, head), *_entries(frame.members)]
-    result = {name: head[name] for name in Created.model_fields if name in head}
-    return Draft(item_id, changes, result | {"aliases": head["imported"] - head["canonical"]})
+    head, doubts = _head(frame), _queued(frame) if frame.doubts else []
+    settled = {each.pair: each._asdict() for each in frame.distinct}
+    changes.append(Change(DEFINITION, DEFINITION, head))
+    changes += _entries(head, frame.members, votes)
+    changes += [*doubts, *(Change(DISTINCT, pair, value) for pair, value in settled.items())]
+    result: dict[str, Any] = {n: value for n, value in head.items() if n in Created.model_fields}
+    result |= {"aliases": head["imported"] - head["canonical"], "doubtful_pairs": len(doubts)}
+    return Draft(item_id, changes, result | {"files": list(files)})
 
 
-def _entries(members: Sequence[Member]) -> Iterator[Change]:
+def _entries(head: Head, members: Sequence[Member], votes: Votes | None) -> Iterator[Change]:
+    """A candidate's votes come right after it, so that the indexer lists it only once."""
     candidates = (member.canonical_candidate_id for member in members if not member.witness)
     positions = {name: position for position, name in enumerate(candidates)}
     for member in members:
-        value = {name: kept for name, kept in zip(Member._fields, member, strict=True) if kept}
-        value["position"] = positions[member.canonical_candidate_id]
-        yield Change(ALIAS if member.witness else CANDIDATE, member.part_key(), value)
+        name, value = member.canonical_candidate_id, member.entry()
+        value["position"] = positions[name]
+        if member.record:
+            value["record"] = member.record
+        if member.method:
+            value["method"] = member.method
+        if member.witness:
+            yield Change(ALIAS, under(name, member.entry_id), value | {"witness": member.witness})
+        else:
+            yield Change(CANDIDATE, name, value)
+            if votes:
+                yield from votes(head, member)
+
+
+def _queued(frame: Frame) -> list[Change]:
+    home = {member.entry_id: member.canonical_candidate_id for member in frame.members}
+    return [
+        Change(DOUBT, each.pair, each._asdict() | {"candidates": [home[n] for n in each[:2]]})
+        for each in open_doubts(frame.members, frame.doubts, frame.distinct)
+    ]

@@ -6,7 +6,6 @@ from pydantic import ValidationError
 
 from pm_core.ledger.event import REDACTED
 from pm_core.model import Model, parse
-from pm_digest import Json, canonical, sha256
 
 
 def restored(model: type[Model], value: Any) -> Model:
@@ -30,9 +29,3 @@ def _replaced(value: Any, path: tuple[int | str, ...], text: str) -> Any:
     copy = value.copy()
     copy[path[0]] = _replaced(value[path[0]], path[1:], text)
     return copy
-
-
-def agrees(value: Json, expected: str) -> bool:
-    """Whether a value has this digest, or no longer can. `pm verify` vouches for the latter."""
-    data = canonical(value)
-    return sha256(data) == expected or REDACTED.encode() in data

@@ -1,7 +1,6 @@
 """Continuing a review. A frozen screening never changes, so each step freezes a successor."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import Field
@@ -9,21 +8,15 @@ from pydantic import Field
 from pm_core.host import Host
 from pm_core.ledger import Change, Draft, View
 from pm_core.model import OpKey, Revision
-from pm_screen.model.judgments import Assessment
+from pm_screen.model.plan import Plan, Replan
 from pm_screen.model.requests import ScreeningRequest
-from pm_screen.rules.carrying import Earlier, carry
-from pm_screen.rules.merging import Doubt, open_doubts
+from pm_screen.model.stored import Member, Stage
+from pm_screen.rules.merging import Doubt
 from pm_screen.store import commits
 from pm_screen.store.freeze import Created, Frame, freeze
-from pm_screen.store.screening import (
-    DISTINCT,
-    DOUBT,
-    EARLIER_VERSION,
-    Member,
-    Screening,
-    Stage,
-    successor_ids,
-)
+from pm_screen.store.inheritance import Donor, Inheritance
+from pm_screen.store.reviews import successor_ids
+from pm_screen.store.screening import DISTINCT, DOUBT, Screening
 
 
 class SuccessionRequest(ScreeningRequest):
@@ -37,103 +30,62 @@ class Continued(Created):
     votes_left: int = Field(description="Those that no longer hold. They stay where they were.")
 
 
-class Donor(NamedTuple):
-    """An earlier screening, and which candidate each of its entries now belongs to."""
-
-    screening: Screening
-    homes: Mapping[str, str]
-
-
 class Successor(NamedTuple):
     frame: Frame
     donors: Sequence[Donor]
-    doubts: Sequence[Doubt] = ()
-    distinct: Sequence[Doubt] = ()
-    """The pairs that someone has said are two reports."""
+    aliases: Sequence[Member] = ()
+    """Those that the frame leaves out, although votes on them count."""
     changes: Sequence[Change] = ()
     files: Sequence[dict[str, Any]] = ()
 
 
-def frame_of(screening: Screening) -> Frame:
+def frame_of(screening: Screening, members: Sequence[Member] | None = None) -> Frame:
+    """What a screening froze, with its own members or with these and no pairs."""
     head = screening.head
-    return Frame(
+    frame = Frame(
         head["question"],
         screening.protocol,
         head["scope_description"],
         head["declared_complete"],
         head["acquisition_refs"],
-        screening.members(),
+        screening.members() if members is None else members,
         head["searches"],
         head["stage"],
     )
+    if members is not None:
+        return frame
+    return frame._replace(doubts=_pairs(screening, DOUBT), distinct=_pairs(screening, DISTINCT))
 
 
-def doubts_of(screening: Screening, kind: str = DOUBT) -> list[Doubt]:
+def _pairs(screening: Screening, kind: str) -> list[Doubt]:
     parts = screening.view.parts(screening.item, kind)
     return [Doubt(*map(part.value.get, Doubt._fields)) for part in parts]
 
 
-def homes_of(members: Sequence[Member]) -> dict[str, str]:
-    """Each entry's candidate, but for entries whose text has been replaced."""
-    return {
-        member.entry_id: member.canonical_candidate_id
-        for member in members
-        if (member.witness or {}).get("rule") != EARLIER_VERSION
-    }
+def replanned(frame: Frame, changes: Replan | None) -> Frame:
+    if changes is None:
+        return frame
+    frozen = {name: value for name, value in frame._asdict().items() if name in Plan.model_fields}
+    plan = changes.over(frozen | frame.protocol.model_dump())
+    return frame._replace(
+        question=plan.question,
+        protocol=plan.protocol("protocol"),
+        scope_description=plan.scope_description,
+        declared_complete=plan.declared_complete,
+    )
 
 
 def begin(view: View, item_id: str, successor: Successor, **fields: str) -> Draft:
-    """The draft of a screening, with its doubtful pairs and the votes that it inherits."""
-    frame = successor.frame
-    related = [donor.screening.id for donor in successor.donors]
-    draft = freeze(view, item_id, frame, related=related, **fields)
-    doubts = _queued(successor) if successor.doubts else []
-    settled = {each.pair: each._asdict() for each in successor.distinct}
-    changes = [*draft.changes, *successor.changes, *doubts]
-    changes += [Change(DISTINCT, pair, value) for pair, value in settled.items()]
-    result: dict[str, Any] = {
-        **draft.result,
-        "doubtful_pairs": len(doubts),
-        "files": list(successor.files),
-    }
-    if not fields and not successor.donors:
-        return Draft(item_id, changes, result)
-    ballots, cast = _inheritance(successor.donors)
-    carried = 0
-    for member in frame.members:
-        if not member.witness and (earlier := ballots.get(member.canonical_candidate_id)):
-            pins = {
-                "candidate": member.canonical_candidate_id,
-                "protocol_digest": str(draft.result["protocol_digest"]),
-                "source_digest": member.source_digest,
-            }
-            for judgment in carry(earlier, frame.protocol, pins):
-                changes.append(commits.put(judgment))
-                carried += isinstance(judgment, Assessment)
-    votes = {"stage": frame.stage, "votes_carried": carried, "votes_left": cast - carried}
-    return Draft(item_id, changes, {**result, **votes})
-
-
-def _queued(successor: Successor) -> list[Change]:
-    members = successor.frame.members
-    home = {member.entry_id: member.canonical_candidate_id for member in members}
-    return [
-        Change(DOUBT, each.pair, each._asdict() | {"candidates": [home[n] for n in each[:2]]})
-        for each in open_doubts(members, successor.doubts, successor.distinct)
-    ]
-
-
-def _inheritance(donors: Sequence[Donor]) -> tuple[dict[str, list[Earlier]], int]:
-    """The earlier ballots of each candidate, and how many votes were cast in all."""
-    earlier, cast = defaultdict(list), 0
-    for screening, homes in donors:
-        commits.require_undisputed(screening, bool(screening.disputed))
-        ballots = screening.all_ballots()
-        for name, member in screening.candidates(list(ballots)).items():
-            cast += len(ballots[name].assessments)
-            if member.entry_id in homes:
-                earlier[homes[member.entry_id]].append(Earlier(screening.protocol, ballots[name]))
-    return earlier, cast
+    """The draft of a screening with the votes that it inherits."""
+    frame, donors, aliases, changes, files = successor
+    inheritance = Inheritance(donors, [*frame.members, *aliases], frame.protocol)
+    related = [donor.screening.id for donor in donors]
+    draft = freeze(
+        view, item_id, frame, files=files, related=related, votes=inheritance.votes, **fields
+    )
+    carried, left = inheritance.carried, len(inheritance.left)
+    votes = {"stage": frame.stage, "votes_carried": carried, "votes_left": left}
+    return Draft(item_id, [*draft.changes, *changes], {**draft.result, **votes})
 
 
 def succeed(

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from pm_core.refusal import Conflict, invalid
 from pm_digest import digest
+from pm_screen.model.stored import Member
 from pm_screen.rules.eligibility import Ballot
-from pm_screen.store.screening import Member, Screening
+from pm_screen.store.screening import Screening
 
 _SHAPE = r"([0-9]{1,7})\.([0-9]{1,3}|j)\.[0-9a-f]{16}"
 

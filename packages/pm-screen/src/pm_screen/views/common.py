@@ -4,15 +4,13 @@ from typing import Any
 
 from pm_core.host import Host
 from pm_core.ui import WebPage
-from pm_screen.model.protocol import MAX_CRITERIA, Criterion
+from pm_screen.model.protocol import MAX_CRITERIA, MAX_PROSE, Criterion
 from pm_screen.operations.protocol import ProtocolPage, screening_protocol
-
-_REASON_LENGTH = 400
 
 
 def exclusion_reason(criterion: Criterion) -> str:
     verb = "Not met" if criterion.kind == "inclusion" else "Met"
-    return f"{verb}: {criterion.text}"[:_REASON_LENGTH]
+    return f"{verb}: {criterion.text}"[:MAX_PROSE]
 
 
 def whole_protocol(host: Host, review: str) -> ProtocolPage:

@@ -34,7 +34,7 @@ def screen(visit: Visit) -> WebPage:
         return review_page(host, review, "screen", offer=None)
     offer = next_screening(host, visit.pick("id", "candidate", "order"), reviewer=reviewer)
     if offer.order_aged:
-        start_ranking(host, offer.owner_id, reviewer)
+        start_ranking(host, offer.name, reviewer)
     own = None
     if visit.get("candidate"):
         # Merely opening a slot must not show its vote, or one click would end the blinding.

@@ -6,11 +6,11 @@ from pm_core.host import Host
 from pm_core.model import parse
 from pm_core.tracker.lists import list_items
 from pm_core.ui import Redirect, Visit, WebPage, link
+from pm_screen.operations.advance import advance_screening
 from pm_screen.operations.duplicates import screening_duplicates
 from pm_screen.operations.prisma import prisma_flow
 from pm_screen.operations.recall import screening_recall
 from pm_screen.operations.report import ReportRequest, screening_report
-from pm_screen.operations.revise import advance_screening
 from pm_screen.prisma.diagram import to_svg
 from pm_screen.views.common import exclusion_reason, review_page, whole_protocol
 
