@@ -90,6 +90,11 @@ def test_toon_is_the_default_and_means_what_json_does(cli):
         (["create", "A", "--id", "private id"], "id"),
         (["list", "--status", "private"], "status"),
         (["list", "--budget", "-1"], "budget"),
+        (["list", "--type", "private", "--type", "Task"], "--type: may be given only once"),
+        (["create", "A", "--field", "Risk=private"], "fields.Risk: must be 1 to 64 lower-case"),
+        (["create", "A", "--field", "a=private", "--field", "a=b"], "two values"),
+        (["create", "A", "--priority 1"], "not an option"),
+        (["create", "private\udcff"], "title: is not valid Unicode"),
         (["list", "--all=private"], "--all"),
         (["get", "a", "private"], "arguments"),
         (["init", "--agent-guidance", "private"], "add, skip"),
@@ -103,6 +108,39 @@ def test_a_usage_error_names_the_field_and_not_the_value(cli, arguments, named):
     refusal = json.dumps(cli(*arguments, exit=2)["refusal"])
     assert named in refusal
     assert "private" not in refusal
+
+
+@pytest.mark.parametrize("text", ["- one\n- two", "-1", "--verbose is ignored", "-5 °C"])
+def test_text_that_starts_with_a_dash_is_text(cli, text):
+    cli("init")
+    cli("create", text, "--id", "a", "--body", text)
+    cli("comment", "a", text, "too")
+    shown = cli("get", "a")["data"]
+    assert shown["item"]["title"] == shown["item"]["body"] == text
+    assert shown["comments"][0]["text"] == f"{text} too"
+
+
+def test_help_describes_arguments_and_cuts_no_summary(cli):
+    assert "supersedes" in cli("link", "--help", raw=True).out
+    assert "...\n" not in cli("--help", raw=True).out.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_input_is_read_as_a_shell_or_an_editor_saved_it(cli, install, monkeypatch, encoding):
+    install("plot", PLUGIN)
+    cli("init")
+    Path("request.json").write_text('{"id": "p",\r\n"points": [{"x": 1}]}', encoding)
+    with open("request.json") as saved:
+        monkeypatch.setattr(sys, "stdin", saved)
+        assert cli("plot", "draw", "--input", "-")["owner_id"] == "p"
+
+
+@pytest.mark.parametrize(("data", "named"), [(b'{"\xff": 1}', "UTF-8"), (b" " * 65, "64 bytes")])
+def test_a_pipe_that_is_not_text_or_too_long_refuses(cli, install, monkeypatch, data, named):
+    install("plot", PLUGIN)
+    monkeypatch.setattr("pm_core.cli.inputs.MAX_INPUT_BYTES", 64)
+    monkeypatch.setattr(sys, "stdin", TextIOWrapper(BytesIO(data)))
+    assert named in cli("plot", "draw", "--input", "-", exit=2)["refusal"]["message"]
 
 
 def test_export_prints_whole_values_and_keeps_refusals_off_stdout(cli):

@@ -6,7 +6,8 @@ import toon_format
 from hypothesis import given, settings, strategies as st
 
 from pm_core import Refusal, envelope, fit_envelope
-from pm_core.result import Result
+from pm_core.envelopes import fit_receipt
+from pm_core.result import Committed, Result
 from pm_core.tracker.editing import create_item
 from pm_core.tracker.lists import list_items
 
@@ -106,3 +107,18 @@ def test_a_refusal_crosses_a_process_boundary(pm, refused):
     copy = pickle.loads(pickle.dumps(refusal))
     assert isinstance(copy, Refusal)
     assert (copy.exit_code, copy.details, str(copy)) == (3, {"field": "id"}, str(refusal))
+
+
+@pytest.mark.parametrize("key", ["k", "\u202e" * 80, "\x7f" * 256, '"' * 256])
+def test_a_receipt_is_let_through_unmeasured_only_if_it_fits(key):
+    receipt = Committed(
+        owner_id="a",
+        revision="0" * 64,
+        operation_id=key,
+        committed_revision="0" * 64,
+        replayed=True,
+    )
+    least = envelope(receipt).estimate()
+    assert fit_receipt(receipt, least) is fit_receipt(receipt, 8192) is receipt
+    with pytest.raises(Refusal, match="output_budget"):
+        fit_receipt(receipt, least - 1)

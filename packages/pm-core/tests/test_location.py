@@ -174,6 +174,64 @@ def test_guidance_is_added_once_and_the_rest_of_the_file_is_kept(cli):
     assert text.count(b"Run `pm context` first") == 1
 
 
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_guidance_keeps_the_files_line_ends_and_all_after_a_stray_marker(cli, newline):
+    own = newline.join([b"<!-- pm:begin -->", b"Our own rules"])
+    Path("AGENTS.md").write_bytes(own)
+    for _ in range(2):
+        cli("init", "--agent-guidance", "add")
+
+    text = Path("AGENTS.md").read_bytes()
+
+    assert text.startswith(own + 2 * newline)
+    assert (text.count(b"\n"), text.count(b"<!-- pm:end -->")) == (text.count(newline), 1)
+
+
+def test_guidance_is_never_mixed_into_a_file_of_another_encoding(cli):
+    Path("AGENTS.md").write_text("Our own rules", "utf-16")
+    assert "UTF-16" in cli("init", "--agent-guidance", "add")["warnings"][0]
+    assert Path("AGENTS.md").read_text("utf-16") == "Our own rules"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_are_read_as_an_editor_saved_them(cli, encoding):
+    cli("init")
+    SETTINGS.write_text(json.dumps(json.loads(SETTINGS.read_text()) | {"types": ["Ré"]}), encoding)
+    assert cli("create", "A", "--type", "ré")["ok"]
+
+
+@pytest.mark.parametrize(
+    ("data", "named"),
+    [
+        (b'{\n"a": 1,\n}', "line "),
+        (b"[]", "object"),
+        (b"\xff", "UTF-8"),
+        (b" " * 2**21, "1,048,576"),
+    ],
+    ids=["syntax", "list", "bytes", "long"],
+)
+def test_unreadable_settings_say_why(cli, data, named):
+    cli("init")
+    SETTINGS.write_bytes(data)
+    assert named in cli("list", exit=2)["refusal"]["message"]
+
+
+def test_a_ledger_is_not_adopted_while_gits_index_is_cut_short(cli, git):
+    cli("init")
+    git("init")
+    git("add", "-A")
+    index = Path(".git/index")
+    index.write_bytes(index.read_bytes()[:80])
+    assert "index" in cli("list", exit=5)["refusal"]["message"]
+
+
+def test_two_trackers_that_stood_in_one_place_are_not_guessed_between(cli, repository):
+    first = cli("init")["data"]["tracker_id"]
+    shutil.copytree(f".git/pm/{first}", ".git/pm/other")
+    SETTINGS.unlink()
+    assert code(cli("list", exit=5)) == "tracker_ambiguous"
+
+
 def test_a_newer_store_is_refused_by_its_format(cli):
     cli("init")
     with closing(sqlite3.connect(BESIDE)) as database:

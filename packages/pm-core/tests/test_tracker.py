@@ -256,3 +256,60 @@ def test_context_puts_ones_own_claims_first_and_names_the_next_command(pm):
     ]
     assert [work.command for work in context.ready] == ["pm claim c"]
     assert (context.counts["claimed"], context.unsynced_events) == (2, 5)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"body": "New", "unset": ["body"]},
+        {"fields": {"risk": "low"}, "unset": ["risk"]},
+        {"add_tags": ["a"], "unset": ["tags"]},
+        {"add_tags": ["a"], "remove_tags": ["A"]},
+    ],
+)
+def test_an_update_that_contradicts_itself_refuses(pm, refused, change):
+    pm.create("A", id="a")
+    assert refused(pm.update, "a", **change).remedy == "Do one or the other."
+
+
+def test_an_item_at_the_limit_of_fields_can_still_trade_one_for_another(pm, refused):
+    pm.create("A", id="a", body="Built in", fields={f"f{n}": "x" for n in range(256)})
+    assert "256" in refused(pm.update, "a", fields={"more": "x"}).message
+    pm.update("a", fields={"more": "x"}, unset=["f0"], assignee="second")
+    assert pm.get("a").item["more"] == "x"
+
+
+def test_a_mistyped_filter_is_not_taken_for_an_empty_list(pm):
+    pm.host.settings = {"types": ["Story"]}
+    pm.create("Item", id="a", type="Story")
+    pm.host.settings = {}
+
+    assert ids(pm.list(type="story")) == ["a"]
+    assert pm.list(type="Epic", parent="a").warnings == []
+    for page in (pm.list(type="Storey"), pm.next(parent="b"), pm.search("item", type="x")):
+        assert (page.total, len(page.warnings)) == (0, 1)
+
+
+def test_search_covers_ones_own_fields_and_not_the_trackers(pm):
+    pm.create("A", id="a", tags=["urgent"], fields={"component": "billing"}, assignee="second")
+    assert ids(pm.search("billing urgent")) == ["a"]
+    assert [pm.search(word).total for word in ("first", "second", "task", "open")] == [0] * 4
+    pm.update("a", unset=["component"])
+    assert ids(pm.search("billing")) == []
+
+
+def test_each_filter_selects_by_its_own_field(pm):
+    pm.create("A", id="a", assignee="second", priority=1)
+    pm.create("B", id="b")
+    pm.claim("b")
+    assert ids(pm.list(assignee="second")) == ids(pm.list(priority=1)) == ["a"]
+    assert ids(pm.list(claimed_by="first")) == ids(pm.list(status="in-progress")) == ["b"]
+
+
+def test_export_gives_every_comment_where_get_gives_the_newest(pm):
+    pm.create("A", id="a")
+    for number in range(52):
+        pm.comment("a", str(number))
+    exported = [part.value["text"] for part in pm.export("a", kind="comment")]
+    assert exported == list(map(str, range(52)))
+    assert [comment.text for comment in pm.get("a").comments] == exported[2:]

@@ -21,7 +21,11 @@ def loads(text: str | bytes) -> Any:
         source = text.decode("utf-8-sig") if isinstance(text, bytes) else text
         value = json.loads(source, object_pairs_hook=_members)
     except json.JSONDecodeError as error:
-        raise JsonError(error.msg, line=error.lineno, column=error.colno) from None
+        raise JsonError(
+            error.msg.removesuffix(" at").removesuffix(" starting"),
+            line=error.lineno,
+            column=error.colno,
+        ) from None
     except UnicodeDecodeError:
         raise JsonError("the text is not UTF-8") from None
     except RecursionError:

@@ -1,12 +1,15 @@
 """The tracker as one object, for programs that want no host."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from pm_core import provision
 from pm_core.host import Host, create_directory_host
+from pm_core.ledger import Part
 from pm_core.location import FOLDER
+from pm_core.model import parse
 from pm_core.result import Committed
 from pm_core.sync import erasing, sharing
 from pm_core.tracker import comments, details, editing, history, lifecycle, links, lists
@@ -75,6 +78,11 @@ class PmClient:
 
     def get(self, id: str, **options: Any) -> details.ItemDetails:
         return details.get_item(self.host, id=id, **options)
+
+    def export(self, id: str, **options: Any) -> Sequence[Part]:
+        request = parse(details.ExportRequest, {"id": id, **options})
+        with self.host.read() as view:
+            return list(details.whole_parts(view, request))
 
     def history(self, id: str, **options: Any) -> history.History:
         return history.item_history(self.host, id=id, **options)

@@ -11,7 +11,7 @@ import orjson
 import toons
 
 from pm_core.refusal import Refusal, invalid
-from pm_core.result import Result
+from pm_core.result import Committed, Result
 from pm_core.text import inert_json
 
 if TYPE_CHECKING:
@@ -26,7 +26,12 @@ Form = Literal["toon", "json"]
 LIFTED = frozenset({*Result.model_fields, "next_cursor"})
 """The fields of a result that stand in the envelope, and not under `data`."""
 
+_MOST_FRAME_BYTES = 1024
+_MOST_GROWTH = len("<U+007F>")
+"""The most bytes that an envelope spends on one byte of a flat result without floats."""
+
 R = TypeVar("R", bound=Result)
+C = TypeVar("C", bound=Committed)
 
 
 def tokens(size: int) -> int:
@@ -150,6 +155,14 @@ def fit(result: R, budget: int) -> R:
         f"Repeat the command with --budget {least}." if usable else "Ask for less at a time.",
         {"minimum_usable_budget": least if usable else None, "required_estimated_tokens": least},
     )
+
+
+def fit_receipt(answer: C, budget: int) -> C:
+    """As `fit`, but a small, flat answer to a write is known to fit without spelling it twice."""
+    spelled = answer.model_dump_json().encode()
+    flat = spelled.count(b"{") + spelled.count(b"[") <= 2  # the answer itself, and its warnings
+    most = _MOST_FRAME_BYTES + _MOST_GROWTH * len(spelled)
+    return answer if flat and tokens(most) <= budget else fit(answer, budget)
 
 
 def envelope(body: Result | Refusal) -> Envelope:

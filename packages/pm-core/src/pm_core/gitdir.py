@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from pm_core.refusal import Unavailable
+
 
 class Repository(NamedTuple):
     worktree: Path
@@ -19,11 +21,18 @@ class Repository(NamedTuple):
         settings = config.read_bytes().replace(b" ", b"").lower() if config.exists() else b""
         hash_size = 32 if b"objectformat=sha256" in settings else 20
         indexes = [*self.git_dir.glob("index"), *self.git_dir.glob("sharedindex.*")]
-        return any(
-            os.fsdecode(path).casefold().startswith(prefix.casefold())
-            for index in indexes
-            for path in _indexed_paths(index.read_bytes(), hash_size)
-        )
+        try:
+            return any(
+                path.decode(errors="replace").casefold().startswith(prefix.casefold())
+                for index in indexes
+                for path in _indexed_paths(index.read_bytes(), hash_size)
+            )
+        except (IndexError, ValueError):
+            raise Unavailable(
+                "io_error",
+                f"git's index in {self.git_dir} cannot be read.",
+                "Mend it until `git status` works, then repeat the command.",
+            ) from None
 
 
 def repository_at(folder: Path) -> Repository | None:

@@ -1,6 +1,6 @@
 """The section of AGENTS.md that tells an agent how to resume."""
 
-import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
 from pm_core.files import write_file
@@ -24,16 +24,28 @@ def guidance() -> str:
     return "\n\n".join(["## Working records (pm)", GUIDANCE, *snippets])
 
 
+def with_section(document: bytes, text: str) -> bytes:
+    """A document with `text` between the markers, in its own line ends, and all else untouched."""
+    newline = b"\r\n" if b"\r\n" in document else b"\n"
+    section = newline.join([_BEGIN, *text.encode().splitlines(), _END])
+    # The last begin marker, so that one whose end was deleted never claims the user's text.
+    before, begun, rest = document.rpartition(_BEGIN)
+    _, ended, after = rest.partition(_END)
+    if begun and ended:
+        return before + section + after
+    gap = newline * (1 if document.endswith(b"\n") else 2) if document else b""
+    return document + gap + section + newline
+
+
 def add_guidance(project: Path) -> tuple[str | None, list[str]]:
-    """Write or renew the section, leaving all else byte for byte. Returns path and warnings."""
+    """Write or renew the section. Returns the file's path, and warnings."""
     path = (project / "AGENTS.md").resolve()
     if not path.is_relative_to(project.resolve()) or path.suffix.lower() != ".md":
         return None, ["AGENTS.md is a link to something other than this project's Markdown."]
     old = path.read_bytes() if path.exists() else b""
-    section = b"\n".join([_BEGIN, guidance().encode(), _END])
-    new, renewed = re.subn(_BEGIN + b".*?" + _END, lambda _: section, old, count=1, flags=re.DOTALL)
-    if not renewed:
-        new = (old + (b"\n" if old.endswith(b"\n") else b"\n\n") if old else b"") + section + b"\n"
+    if old.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return None, ["AGENTS.md is UTF-16, which agents do not read. Save it as UTF-8."]
+    new = with_section(old, guidance())
     if new != old:
         write_file(path, new)
     return str(path), []

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from pm_core.envelopes import DEFAULT_BUDGET, check_budget, fit
+from pm_core.envelopes import DEFAULT_BUDGET, check_budget, fit_receipt
 from pm_core.ledger import (
     Change,
     Draft,
@@ -127,7 +127,7 @@ class Host:
         """
 
         def fitted(receipt: Receipt) -> Answer:
-            return fit(answer.from_receipt(receipt), self.budget)
+            return fit_receipt(answer.from_receipt(receipt), self.budget)
 
         def indexers(view: View, after: Item, changes: Sequence[Change]) -> Iterator[Entry | Text]:
             yield from index_item(view, after, changes)

@@ -7,6 +7,7 @@ a note of the tracker's path. Elsewhere the ledger is beside the settings.
 A cloned repository is untrusted: settings are data, and a database that git tracks is not used.
 """
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -68,7 +69,7 @@ class Tracker(NamedTuple):
             raise Unavailable(
                 "ledger_untrusted",
                 f"git tracks {beside}, so it may have come from anyone and is not used.",
-                f"If it is your own, run `git rm --cached '{beside}*'`. Otherwise delete it.",
+                f'If it is your own, run `git rm --cached "{beside}*"`. Otherwise delete it.',
             )
 
     def open(self) -> Provider:
@@ -165,7 +166,7 @@ def tracker_at(root: Path) -> Tracker | None:
             "foreign_tracker",
             f"{root} is a tracker of the TypeScript pm, which stores items differently. "
             "Nothing was changed.",
-            f"Run `pm import '{root}'` to move in; it leaves that tool's files as they are.",
+            f'Run `pm import "{root}"` to move in; it leaves the files there as they are.',
             {"path": str(root)},
         )
     return tracker
@@ -198,10 +199,19 @@ def _remembered(root: Path, repository: Repository) -> Tracker | None:
 
 
 def _read_object(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file, suppress(orjson.JSONDecodeError):
-        if isinstance(value := orjson.loads(file.read(_MAX_SETTINGS_BYTES)), dict):
-            return value
-    raise _bad_settings(path, "is not a JSON object.")
+    with path.open("rb") as file:
+        data = file.read(_MAX_SETTINGS_BYTES + 1)
+    if len(data) > _MAX_SETTINGS_BYTES:
+        raise _bad_settings(path, f"is larger than {_MAX_SETTINGS_BYTES:,} bytes.")
+    try:
+        value = orjson.loads(data.decode(json.detect_encoding(data)))
+    except UnicodeDecodeError:
+        raise _bad_settings(path, "is not UTF-8 or UTF-16 text.") from None
+    except orjson.JSONDecodeError as error:
+        raise _bad_settings(path, "is not valid JSON.", error.lineno) from None
+    if not isinstance(value, dict):
+        raise _bad_settings(path, "is not a JSON object.")
+    return value
 
 
 def checked_settings(settings: Any, path: Path) -> dict[str, Any]:
@@ -222,5 +232,6 @@ def checked_settings(settings: Any, path: Path) -> dict[str, Any]:
     return settings
 
 
-def _bad_settings(path: Path, problem: str) -> Refusal:
-    return invalid_file(path, problem, "Correct the file, or restore it from version control.")
+def _bad_settings(path: Path, problem: str, line: int | None = None) -> Refusal:
+    remedy = "Correct the file, or restore it from version control."
+    return invalid_file(path, problem, remedy, line=line)

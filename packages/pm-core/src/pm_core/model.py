@@ -1,5 +1,6 @@
 """The strict models and field types from which requests and results are made."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
 
@@ -8,19 +9,23 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from pm_core.refusal import Refusal
 from pm_core.text import Privacy, fault
 
-Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,95}$")]
-"""An item id or a like identifier. It never needs quoting in a shell."""
-Key = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\p{Cc}]{1,256}$")]
-"""An operation key or an outside identifier, such as a DOI or `owner/repo#12`."""
-
+_DIGEST = r"^[0-9a-f]{64}$"
+_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,95}$"
+_KEY = r"^[^\p{Cc}]{1,256}$"
+_FIELD_NAME = r"^[a-z][a-z0-9_]{0,63}$"
 _PATTERNS = {
-    r"^[0-9a-f]{64}$": "must be 64 lower-case hex digits",
-    r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,95}$": (
-        "must be 1 to 96 letters, digits or `_.:-`, starting with a letter or digit"
-    ),
-    r"^[^\p{Cc}]{1,256}$": "must be 1 to 256 characters on one line",
+    _DIGEST: "must be 64 lower-case hex digits",
+    _NAME: "must be 1 to 96 letters, digits or `_.:-`, starting with a letter or digit",
+    _KEY: "must be 1 to 256 characters on one line",
+    _FIELD_NAME: "must be 1 to 64 lower-case letters, digits or `_`, starting with a letter",
 }
+
+Digest = Annotated[str, StringConstraints(pattern=_DIGEST)]
+Name = Annotated[str, StringConstraints(pattern=_NAME)]
+"""An item id or a like identifier. It never needs quoting in a shell."""
+Key = Annotated[str, StringConstraints(strip_whitespace=True, pattern=_KEY)]
+"""An operation key or an outside identifier, such as a DOI or `owner/repo#12`."""
+FieldName = Annotated[str, StringConstraints(pattern=_FIELD_NAME)]
 
 
 def trimmed(most: int, least: int = 1) -> StringConstraints:
@@ -98,7 +103,7 @@ def parse(model: type[Model], value: object, *, source: object = None) -> Model:
 
 def _path(steps: tuple[int | str, ...]) -> str:
     """A dotted path. An unknown key is the caller's text, so it is named only if harmless."""
-    names = map(str, steps)
+    names = (str(step) for step in steps if step != "[key]")
     return ".".join("?" if len(n) > 64 or fault(n, "personal") else n for n in names) or "input"
 
 
@@ -113,9 +118,11 @@ def _problem(error: Mapping[str, Any]) -> str:
             return str(context["error"])
         case "union_tag_invalid":
             return f"must be one of {context['expected_tags']}"
+        case "string_unicode":
+            return "is not valid Unicode"
         case "model_type":
             return "must be an object"
         case "string_pattern_mismatch":
             return _PATTERNS.get(context["pattern"], f"must match {context['pattern']}")
     message: str = error["msg"]
-    return message.removeprefix("Input ").removeprefix("String ").removeprefix("List ")
+    return re.sub("^(Input|String|List|Dictionary|Value) | after validation", "", message)

@@ -4,14 +4,15 @@ A cursor holds a position and a check that binds it to the query and the revisio
 same on the last page as on the first.
 """
 
-import binascii
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field
 
 from pm_core.ledger import Mark
+from pm_core.ledger.index import NO_LIMIT
 from pm_core.model import Request
 from pm_core.refusal import Conflict
 from pm_core.result import Result
@@ -87,15 +88,13 @@ class Pager:
         return urlsafe_b64encode(position + self._check(position)).decode().rstrip("=")
 
     def _decode(self, cursor: str) -> tuple[int, Mark]:
-        try:
-            data = urlsafe_b64decode(cursor + "==")
-            position = data[:-_CHECK_BYTES]
-            offset, rank, subject = position.decode().split(" ", 2)
-            mark = Mark(int(rank), subject)
-            if self._encode(int(offset), mark) == cursor and int(offset) > 0:
-                return int(offset), mark
-        except (binascii.Error, ValueError):
-            pass
+        with suppress(ValueError):
+            position = urlsafe_b64decode(cursor + "==")[:-_CHECK_BYTES]
+            digits, rank, subject = position.decode().split(" ", 2)
+            offset, mark = int(digits), Mark(int(rank), subject)
+            in_range = 0 < offset < NO_LIMIT and abs(mark.rank) < 2 * NO_LIMIT
+            if in_range and self._encode(offset, mark) == cursor:
+                return offset, mark
         raise Conflict(
             "stale_cursor",
             "cursor: it belongs to another revision, query or limit.",

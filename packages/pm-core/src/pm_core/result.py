@@ -28,7 +28,7 @@ class Result(Frozen):
     owner_id: str | None = None
     revision: str | None = None
     source_completeness: SourceCompleteness = "selected_owner"
-    warnings: list[str] = []
+    warnings: list[str] = Field(default_factory=list)
     shortened: bool = Field(default=False, description="Prose was cut to fit the budget.")
 
     def extent(self) -> tuple[int, int]:

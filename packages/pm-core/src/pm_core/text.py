@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+import orjson
+
 from pm_core.refusal import invalid
 
 Privacy = Literal["credentials", "personal"]
@@ -75,8 +77,9 @@ def fault(text: str, privacy: Privacy) -> str | None:
     if not text.isprintable() and re.search(_UNSAFE, text):
         return "a control character, a directional override or malformed Unicode"
     lowered = text.lower()
-    if any(shape.may_occur(lowered) and re.search(shape.pattern, text) for shape in _CREDENTIALS):
-        return "what looks like a credential"
+    for shape in _CREDENTIALS:
+        if shape.may_occur(lowered) and re.search(shape.pattern, text):
+            return "what looks like a credential"
     if privacy == "personal":
         if _EMAIL.may_occur(lowered) and re.search(_EMAIL.pattern, text):
             return "an e-mail address"
@@ -87,16 +90,28 @@ def fault(text: str, privacy: Privacy) -> str | None:
 
 def check_text(value: object, privacy: Privacy, field: str = "") -> None:
     """Refuse the first string in a JSON value that may not be stored, naming its field."""
-    strings = list(_strings(value, (field,) if field else ()))
-    if not fault(" ".join({text: None for _, text in strings}), privacy):
-        return  # one pass over the distinct texts settles the usual case
-    for path, text in strings:
+    if not fault(" ".join(_distinct_strings(value)), privacy):
+        return  # one pass settles the usual case
+    for path, text in _strings(value, (field,) if field else ()):
         if found := fault(text, privacy):
             raise invalid(
                 ".".join(map(str, path)) or "input",
                 f"holds {found}. Nothing was written.",
                 "Remove it, or describe it without quoting it, and try again.",
             )
+
+
+def _distinct_strings(value: object) -> dict[str, None]:
+    found: dict[str, None] = {}
+    pending = [value]
+    while pending:
+        if isinstance(value := pending.pop(), str):
+            found[value] = None
+        elif isinstance(value, dict):
+            pending += [*value, *value.values()]
+        elif isinstance(value, list | tuple):
+            pending += value
+    return found
 
 
 def _strings(value: object, path: tuple[object, ...]) -> Iterator[tuple[tuple[object, ...], str]]:
@@ -144,6 +159,11 @@ def inert_json(value: object) -> object:
     if isinstance(value, dict):
         return {inert(key): inert_json(member) for key, member in value.items()}
     return list(map(inert_json, value)) if isinstance(value, list) else value
+
+
+def as_text(value: object) -> str:
+    """A string as it is, and any other JSON value as JSON."""
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
 def shorten(text: str, characters: int) -> str:

@@ -65,11 +65,11 @@ def export(pm: Invocation, id: str, at: str | None, kind: str | None, key: str |
     Example: pm export login --kind comment
     """
     from pm_core.model import parse
-    from pm_core.tracker.details import GetRequest, whole_parts
+    from pm_core.tracker.details import ExportRequest, whole_parts
 
+    request = parse(ExportRequest, {"id": id, "at": at, "kind": kind, "key": key})
     with pm.host.read() as view:
-        parts = whole_parts(view, parse(GetRequest, {"id": id, "at": at}), kind, key)
-        pm.write(orjson.dumps(part._asdict()) + b"\n" for part in parts)
+        pm.write(orjson.dumps(part._asdict()) + b"\n" for part in whole_parts(view, request))
 
 
 @command()

@@ -4,21 +4,26 @@ A flat field becomes an option, or an argument if it is marked so. If any field 
 command also takes `--input`: a JSON object, inline or from stdin, and never a file's name.
 """
 
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 import click
 from pydantic.fields import FieldInfo
 
+from pm_core.cli.inputs import merge_input as merge_input, read_pairs as read_pairs
 from pm_core.cli.session import Command, Invocation
 from pm_core.model import Argument, Flags, parse
 from pm_core.operation import Operation
 from pm_core.refusal import Refusal, invalid
 
-MAX_INPUT_BYTES = 2**30
+T = TypeVar("T")
+
+_TEXT_MARK = "\0"
+"""Hides a leading dash from click. No command line can hold this character."""
 
 
 class _Shape(NamedTuple):
@@ -27,6 +32,13 @@ class _Shape(NamedTuple):
     container: type | None
     scalar: type
     choices: tuple[object, ...] = ()
+
+    @property
+    def typed_as(self) -> type:
+        return str if self.container is dict else self.scalar
+
+    def complete(self, _: click.Context, __: click.Parameter, typed: str) -> list[str]:
+        return [choice for choice in map(str, self.choices) if choice.startswith(typed)]
 
 
 def _layers(annotation: Any) -> Iterator[Any]:
@@ -52,44 +64,52 @@ def _shape(annotation: Any) -> _Shape | None:
     return _Shape(None, bare) if bare in (str, int, float, bool) else None
 
 
-def _parameters(name: str, field: FieldInfo, shape: _Shape) -> Iterator[click.Parameter]:
+def _marker(field: FieldInfo, kind: type[T]) -> T | None:
     layers = [*field.metadata, *_layers(field.annotation)]
-    argument = next((layer for layer in layers if isinstance(layer, Argument)), None)
-    flags = next((layer.spellings.split() for layer in layers if isinstance(layer, Flags)), None)
-    kind = str if shape.container is dict else shape.scalar
+    return next((layer for layer in layers if isinstance(layer, kind)), None)
+
+
+def _described(field: FieldInfo, shape: _Shape) -> str:
+    layers = (layer for layer in _layers(field.annotation) if isinstance(layer, FieldInfo))
+    description = next(filter(None, (each.description for each in (field, *layers))), "")
+    choices = f"[{'|'.join(map(str, shape.choices))}]" if shape.choices else ""
+    return f"{description} {choices}".strip()
+
+
+def _parameters(name: str, field: FieldInfo, shape: _Shape) -> Iterator[click.Parameter]:
+    argument, flags = _marker(field, Argument), _marker(field, Flags)
     if argument:
-        many = argument.words or shape.container is not None
         yield click.Argument(
             [f"positional_{name}"],
-            type=kind,
-            nargs=-1 if many else 1,
+            type=shape.typed_as,
+            nargs=-1 if argument.words or shape.container else 1,
             required=False,
             metavar=name.upper() if field.is_required() else f"[{name.upper()}]",
-            shell_complete=_item_ids if name in ("id", "target") else None,
+            shell_complete=_item_ids if name in ("id", "target") else shape.complete,
         )
-    if argument and not flags:
-        return
-    flags = flags or [f"--{name.replace('_', '-')}"]
-    described = (layer.description for layer in [field, *layers] if isinstance(layer, FieldInfo))
-    notes = [next(filter(None, described), "")]
-    if kind is bool:
-        spelling = f"{flags[0]}/--no-{flags[0][2:]}" if field.default is True else flags[0]
-        yield click.Option([name, spelling, *flags[1:]], is_flag=True, default=None, help=notes[0])
-        return
-    if shape.choices:
-        notes.append(f"[{'|'.join(map(str, shape.choices))}]")
-    if field.is_required():
-        notes.append("" if argument else "[required]")
+    if flags or not argument:
+        spellings = flags.spellings.split() if flags else [f"--{name.replace('_', '-')}"]
+        yield _option(name, spellings, field, shape, required=field.is_required() and not argument)
+
+
+def _option(
+    name: str, spellings: list[str], field: FieldInfo, shape: _Shape, *, required: bool
+) -> click.Option:
+    described = _described(field, shape)
+    if shape.typed_as is bool:
+        first, *others = spellings
+        first += f"/--no-{first[2:]}" if field.default is True else ""
+        return click.Option([name, first, *others], is_flag=True, default=None, help=described)
+    if required:
+        described += " [required]"
     elif isinstance(field.default, str | int | float):
-        notes.append(f"[default: {field.default}]")
-    yield click.Option(
-        [name, *flags],
-        type=kind,
+        described += f" [default: {field.default}]"
+    return click.Option(
+        [name, *spellings],
+        type=shape.typed_as,
         multiple=shape.container is not None,
-        help=" ".join(filter(None, notes)),
-        shell_complete=lambda _, __, typed: [
-            c for c in map(str, shape.choices) if c.startswith(typed)
-        ],
+        help=described.strip(),
+        shell_complete=shape.complete,
     )
 
 
@@ -104,45 +124,38 @@ def _item_ids(context: click.Context, _: click.Parameter, typed: str) -> list[st
 def _value(name: str, given: Any, shape: _Shape) -> Any:
     if shape.container is dict:
         return read_pairs(name, given)
-    if isinstance(given, tuple):
-        return list(given) if shape.container else " ".join(given)
-    return given
+    if not isinstance(given, tuple):
+        return _unmarked(given)
+    values = list(map(_unmarked, given))
+    return values if shape.container else " ".join(values)
 
 
-def read_pairs(
-    field: str, given: Sequence[str], split: Callable[[str, str], Sequence[str]] = str.partition
-) -> dict[str, str]:
-    """The values of a repeated NAME=VALUE option. With `str.rpartition`, a name may hold `=`."""
-    if not all("=" in pair for pair in given):
-        raise invalid(field, "must be written NAME=VALUE.")
-    pairs = {name: value for name, _, value in (split(pair, "=") for pair in given)}
-    if len(pairs) < len(set(given)):
-        raise invalid(field, "gives one name two values.", "Give each name once.")
-    return pairs
+def _unmarked(given: Any) -> Any:
+    return given.removeprefix(_TEXT_MARK) if isinstance(given, str) else given
 
 
-def read_input(text: str) -> dict[str, Any]:
-    """The JSON object given by `--input`: the text itself, or stdin for `-`."""
-    from pm_core.files import parse_json
+class _Derived(Command):
+    """Its help describes its arguments, and text such as `- first point` may be one of them."""
 
-    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1) if text == "-" else text
-    if len(data) > MAX_INPUT_BYTES:
-        raise invalid("input", f"is larger than {MAX_INPUT_BYTES:,} bytes.", "Send less at a time.")
-    if text != "-" and not text.lstrip().startswith(("{", "[")):
-        raise invalid("input", "is not JSON.", "Give JSON inline, or use `--input - < FILE`.")
-    if isinstance(value := parse_json(data, "input"), dict):
-        return value
-    raise invalid("input", "must be a JSON object.")
+    arguments: Sequence[tuple[str, str]] = ()
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        names = {name for option in options for name in (*option.opts, *option.secondary_opts)}
+        valued = {name for option in options if not option.is_flag for name in option.opts}
 
-def merge_input(options: Mapping[str, Any], text: str | None) -> dict[str, Any]:
-    """One request from the options that were given and the members of `--input`."""
-    given = {name: value for name, value in options.items() if value is not None}
-    members = {} if text is None else read_input(text)
-    for name, value in given.items():
-        if members.get(name, value) != value:
-            raise invalid(name, "has one value as an option and another in --input.", "Give one.")
-    return members | given
+        def is_text(before: str, argument: str) -> bool:
+            dashed = argument.startswith("-") and re.match(r"-\d|[^=\s]+\s", argument)
+            return bool(dashed) and before not in valued and argument.split()[0] not in names
+
+        marked = [_TEXT_MARK * is_text(before, a) + a for before, a in pairwise(["", *args])]
+        return super().parse_args(ctx, marked)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self.arguments:
+            with formatter.section("Arguments"):
+                formatter.write_dl(self.arguments)
+        super().format_options(ctx, formatter)
 
 
 def bind(name: str, operation: Operation[Any, Any], *, page: str | None = None) -> Command:
@@ -177,4 +190,10 @@ def bind(name: str, operation: Operation[Any, Any], *, page: str | None = None) 
             write_page(html, resolve(page)(invocation.host, parse(operation.request, request)))
         invocation.run(operation, request)
 
-    return Command(name, params=parameters, callback=callback, help=operation.__doc__)
+    command = _Derived(name, params=parameters, callback=callback, help=operation.__doc__)
+    command.arguments = [
+        (key.upper(), described)
+        for key, shape in shapes.items()
+        if _marker(fields[key], Argument) and (described := _described(fields[key], shape))
+    ]
+    return command

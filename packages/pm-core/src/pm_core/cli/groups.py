@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pm_core import plugins
-from pm_core.cli.session import Invocation, common_options
+from pm_core.cli.session import Invocation, common_options, first_sentence
 from pm_core.refusal import Refusal, Unavailable
 
 if TYPE_CHECKING:
@@ -20,7 +20,9 @@ class LazyGroup(click.Group):
     def __init__(
         self, name: str, summary: str, operations: Mapping[str, Any], commands: Mapping[str, Any]
     ) -> None:
-        super().__init__(name, help=summary, params=common_options())
+        super().__init__(
+            name, help=summary, short_help=first_sentence(summary), params=common_options()
+        )
         self.references = {**operations, **commands}
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -1,6 +1,7 @@
 """What every command shares: the common options, the host, and printing an answer."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, wraps
@@ -107,13 +108,31 @@ class Command(click.Command):
     def __init__(self, name: str | None, *, stream: bool = False, **settings: Any) -> None:
         prose, heading, example = cleandoc(settings.get("help") or "").partition("Example:")
         settings |= {"help": prose, "epilog": f"\b\n{heading}{example}" if heading else None}
+        settings.setdefault("short_help", first_sentence(prose))
         super().__init__(name, **settings)
         self.params += common_options()
         self.stream = stream
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.ensure_object(Invocation).streaming = self.stream
+        if not ctx.resilient_parsing:
+            self._require_once(ctx, args)
         return super().parse_args(ctx, args)
+
+    def _require_once(self, ctx: click.Context, args: list[str]) -> None:
+        """Click would keep the last value of a repeated option, and drop the rest unsaid."""
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if times > 1 and takes_one and option.expose_value:
+                name = option.opts[0]
+                raise click.BadOptionUsage(name, f"{name}: may be given only once.", ctx)
+
+
+def first_sentence(prose: str) -> str:
+    """For a list of commands, where click would cut it off at the end of the line."""
+    sentence, stop, _ = " ".join(prose.partition("\n\n")[0].split()).partition(". ")
+    return sentence + stop.strip()
 
 
 def command(

@@ -20,6 +20,7 @@ from pm_core.ledger.view import View
 from pm_digest import sha256
 
 STALE_INDEX = "the index is not what the state gives"
+ITEM_ROW = "SELECT heads, events, created_at, updated_at, roots, disputed FROM items WHERE id = ?"
 
 _BEFORE_ALL = -(2**63)
 _Pointers = dict[tuple[str, str], int]
@@ -37,6 +38,12 @@ def all_item_ids(view: View) -> list[str]:
     """Every id that any table mentions, so that a half-deleted item is still examined."""
     sql = "SELECT id FROM items UNION SELECT item FROM events UNION SELECT item FROM parts"
     return sorted(str(name) for (name,) in view.session.rows(sql))
+
+
+def is_mentioned(view: View, item_id: str) -> bool:
+    """Whether `all_item_ids` would list this id."""
+    places = ("items WHERE id", "events WHERE item", "parts WHERE item")
+    return any(view.session.rows(f"SELECT 1 FROM {at} = ? LIMIT 1", (item_id,)) for at in places)
 
 
 class Replay:
@@ -97,10 +104,7 @@ def _audit_state(
         heads, updated_at = " ".join(heads_after((), history)), max(e.at for e in history)
         disputed = len({side[:2] for side in sides})
         expected = [(heads, len(history), min(roots), updated_at, len(roots), disputed)]
-    if expected != view.session.rows(
-        "SELECT heads, events, created_at, updated_at, roots, disputed FROM items WHERE id = ?",
-        (item_id,),
-    ):
+    if expected != view.session.rows(ITEM_ROW, (item_id,)):
         yield Finding(item_id, None, "the item's revision is not what its events give")
     disputes = view.session.rows(
         "SELECT kind, key, change FROM disputes WHERE item = ?", (item_id,)

@@ -25,6 +25,8 @@ def _index(view: View, item: Item, changes: Sequence[Change]) -> Iterator[Entry 
         if kind == "row":
             rank, tags = (value["rank"], value["tags"]) if value else (0, ())
             yield Entry(item.id, key, rank, tags)
+        elif kind == "seat" and value:
+            yield Entry("room", key, 0, ["in"])
         elif kind == "text":
             yield Text(item.id, key, *(value or ("", "")))
 
@@ -168,6 +170,26 @@ class ProviderConformance:
             assert view.index.search(["LOGIN"]) == ["title", "body"]
             assert view.index.search(["log", "twice"]) == ["title"]
             assert view.index.search(['"login', "OR", "a:*&!(", "'"]) == []
+
+    def test_search_finds_a_word_in_a_script_without_spaces(self, ledger: Ledger) -> None:
+        _put(ledger, "a", Change("text", "k", ["日本語のテスト", "ＡＰＩ"]))
+        with ledger.read() as view:
+            assert view.index.search(["テスト", "api"]) == ["a"]
+            assert view.index.search(["中文"]) == []
+
+    def test_writers_guarded_by_the_index_take_turns(self, ledger: Ledger) -> None:
+        def list_if_room(name: str) -> None:
+            def decide(view: View) -> Draft:
+                view.guard_all("room")
+                room = view.index.counts("room")["in"] < 3
+                return Draft(name, [Change("seat", name, room)])
+
+            _write(ledger, decide, Intent("sit", "tester", name, None, None))
+
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(list_if_room, "abcdefghijklmnop"))
+        with ledger.read() as view:
+            assert view.index.counts("room") == {"in": 3}
 
     def test_simultaneous_writers_lose_no_update(self, ledger: Ledger) -> None:
         _put(ledger, "a", *fields(n=0))

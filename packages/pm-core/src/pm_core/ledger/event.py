@@ -18,6 +18,11 @@ CHUNK = 1024
 FIELD = "field"
 """The kind of part under which an item's own small fields are kept."""
 
+Place = tuple[str, str]
+"""A part's kind and key."""
+CREATION = ("", "")
+"""The place of a dispute between two creations of one id."""
+
 REDACT = "redact"
 """The action of an event that records an erasure."""
 REDACTED = "[redacted]"

@@ -9,13 +9,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from pm_core.ledger.event import FIELD, Event, Sealed
-from pm_core.ledger.store import CREATION
+from pm_core.ledger.event import CREATION, FIELD, Event, Place as Place, Sealed
 
 RESOLVE = "resolve"
 """The action of an event that settles disputes. Its result may name the `creation` to keep."""
-
-Place = tuple[str, str]
 
 
 class Step(NamedTuple):

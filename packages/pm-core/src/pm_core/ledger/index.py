@@ -6,6 +6,7 @@ must depend on nothing but the view.
 """
 
 import heapq
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
@@ -23,6 +24,12 @@ TRACKER = ""
 """The scope in which items themselves are listed. A package lists parts under the item's id."""
 
 NO_LIMIT = 2**62
+
+# Thai and Lao, Myanmar, Khmer, kana, Han and Hangul.
+_UNSPACED = (
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\U00020000-\U0003ffff]"
+)
 
 
 class Entry(NamedTuple):
@@ -68,6 +75,11 @@ def placeholders(values: Collection[object]) -> str:
     return ", ".join("?" * len(values))
 
 
+def past(prefix: str) -> str:
+    """A text that sorts after all that start with `prefix`, and before anything else after it."""
+    return prefix + "\U0010ffff"
+
+
 class Index:
     """Queries on the index. A page costs what it shows; a count of one group is a lookup."""
 
@@ -79,6 +91,16 @@ class Index:
         among = "" if tags is None else f" AND tag IN ({placeholders(tags) or 'NULL'})"
         sql = f"SELECT tag, n FROM counts WHERE scope = ? AND n <> 0{among}"
         return Counter(dict(self._session.rows(sql, (scope, *(tags or ())))))
+
+    def holds(self, scope: str, tag: str) -> bool:
+        """Whether any subject has this tag."""
+        sql = "SELECT 1 FROM marks WHERE scope = ? AND tag = ? LIMIT 1"
+        return bool(self._session.rows(sql, (scope, tag)))
+
+    def tags(self, scope: str, prefix: str) -> list[str]:
+        """The tags in use that start with `prefix`."""
+        sql = "SELECT tag FROM counts WHERE scope = ? AND n <> 0 AND tag >= ? AND tag < ?"
+        return [tag for (tag,) in self._session.rows(sql, (scope, prefix, past(prefix)))]
 
     def count(self, selection: Selection) -> int:
         sizes, condition, parameters = self._plan(selection)
@@ -114,7 +136,7 @@ class Index:
 
     def search(self, words: Sequence[str]) -> list[str]:
         """The ids of the items with a text that holds all the words, best first."""
-        return self._session.search(words)
+        return self._session.search(list(map(_searchable, words)))
 
     def _plan(self, selection: Selection) -> tuple[Counter[str], str, list[object]]:
         """Choose the smallest group to walk, and give the SQL that checks the others."""
@@ -134,12 +156,21 @@ class Index:
         return smallest, condition, parameters
 
 
+def _searchable(text: str) -> str:
+    """Text in one normal form, with each character a word in the scripts that have no spaces."""
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    return re.sub(_UNSPACED, r" \g<0> ", normalize("NFKC", text))
+
+
 def update_index(session: Session, derived: Iterable[Entry | Text]) -> None:
     """Bring the index into line with what an indexer derived."""
     scopes: dict[str, dict[str, Entry]] = {}
     for row in list(derived):
         if isinstance(row, Text):
-            session.put_text(*row)
+            session.put_text(row.item, row.key, _searchable(row.title), _searchable(row.body))
         else:
             scopes.setdefault(row.scope, {})[row.subject] = row
     for scope, entries in scopes.items():
@@ -150,25 +181,24 @@ def _replace_entries(session: Session, scope: str, entries: dict[str, Entry]) ->
     stored = Index(session).entries(scope, list(entries))
     before, after = _marks(stored.values()), _marks(entries.values())
     gone, new = sorted(before - after), sorted(after - before)
-    deltas = Counter(mark[1] for mark in new)
-    deltas.subtract(mark[1] for mark in gone)
     touched = [entries[subject] for subject in sorted({mark[3] for mark in gone + new})]
-    statements: dict[str, Sequence[Sequence[object]]] = {
-        "DELETE FROM marks WHERE scope = ? AND tag = ? AND rank = ? AND subject = ?": gone,
-        "INSERT INTO marks VALUES (?, ?, ?, ?)": new,
-        "DELETE FROM entries WHERE scope = ? AND subject = ?": [
-            entry[:2] for entry in touched if not entry.tags
-        ],
-        "INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT (scope, subject)"
-        " DO UPDATE SET rank = excluded.rank, tags = excluded.tags": [
-            (*entry[:3], orjson.dumps(sorted({*entry.tags})).decode())
-            for entry in touched
-            if entry.tags
-        ],
-    }
-    for sql, rows in statements.items():
-        if rows:
-            session.run_many(sql, rows)
+    if gone:
+        sql = "DELETE FROM marks WHERE scope = ? AND tag = ? AND rank = ? AND subject = ?"
+        session.run_many(sql, gone)
+    if new:
+        session.run_many("INSERT INTO marks VALUES (?, ?, ?, ?)", new)
+    if unlisted := [entry[:2] for entry in touched if not entry.tags]:
+        session.run_many("DELETE FROM entries WHERE scope = ? AND subject = ?", unlisted)
+    if listed := [(*e[:3], orjson.dumps(sorted({*e.tags})).decode()) for e in touched if e.tags]:
+        session.run_many(
+            "INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT (scope, subject)"
+            " DO UPDATE SET rank = excluded.rank, tags = excluded.tags",
+            listed,
+        )
+    deltas: dict[str, int] = {}
+    for marks, step in ((new, 1), (gone, -1)):
+        for _, tag, _, _ in marks:
+            deltas[tag] = deltas.get(tag, 0) + step
     if counts := [(scope, tag, delta) for tag, delta in deltas.items() if delta]:
         session.add_counts(counts)
 

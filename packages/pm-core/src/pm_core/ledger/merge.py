@@ -13,15 +13,16 @@ from pm_core.ledger.event import (
     FIELD,
     Change,
     Event,
+    Place,
     Sealed,
     SealedEvent,
     chunked,
     request_digest,
 )
-from pm_core.ledger.fold import Folded, Place, Step, fold, heads_after
+from pm_core.ledger.fold import Folded, Step, fold, heads_after
 from pm_core.ledger.index import Indexer, placeholders, update_index
 from pm_core.ledger.provider import MAX_CHANGES, SCRUB_DUE, Session, set_meta
-from pm_core.ledger.store import insert_event
+from pm_core.ledger.store import insert_event, point_parts
 from pm_core.ledger.view import Item, View
 from pm_core.refusal import Unavailable
 
@@ -195,16 +196,8 @@ def _store_whole(session: Session, name: str, folded: Folded) -> set[Place]:
 
 
 def _store_parts(session: Session, name: str, folded: Folded, places: Collection[Place]) -> None:
-    shown = {place: folded.shown(place) for place in sorted(places)}
-    session.run_many(
-        "INSERT INTO parts VALUES (?, ?, ?, ?)"
-        " ON CONFLICT (item, kind, key) DO UPDATE SET change = excluded.change",
-        ((name, *place, write.id) for place, write in shown.items() if write),
-    )
-    session.run_many(
-        "DELETE FROM parts WHERE item = ? AND kind = ? AND key = ?",
-        ((name, *place) for place, write in shown.items() if not write),
-    )
+    shown = ((place, folded.shown(place)) for place in sorted(places))
+    point_parts(session, name, {place: write.id if write else None for place, write in shown})
 
 
 def _store_disputes(session: Session, name: str, sides: Collection[tuple[str, str, int]]) -> None:

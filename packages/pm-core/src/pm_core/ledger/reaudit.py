@@ -9,11 +9,9 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from pm_core.ledger.audit import Replay
+from pm_core.ledger.audit import ITEM_ROW, Replay
 from pm_core.ledger.provider import MAX_CHANGES
 from pm_core.ledger.view import View
-
-_ITEM = "SELECT heads, events, created_at, updated_at, roots, disputed FROM items WHERE id = ?"
 
 
 class Mark(NamedTuple):
@@ -27,7 +25,7 @@ class Mark(NamedTuple):
 def mark_sound(view: View, item_id: str) -> Mark:
     """Mark an item that has passed its audit in this very view."""
     ((seq,),) = view.session.rows("SELECT max(seq) FROM events WHERE item = ?", (item_id,))
-    return Mark(seq, _rows(view, item_id, seq), view.session.rows(_ITEM, (item_id,))[0])
+    return Mark(seq, _rows(view, item_id, seq), view.session.rows(ITEM_ROW, (item_id,))[0])
 
 
 def sound_since(view: View, item_id: str, mark: Mark) -> bool:
@@ -48,23 +46,26 @@ def sound_since(view: View, item_id: str, mark: Mark) -> bool:
         (item_id, (mark.seq + 1) * MAX_CHANGES),
     )
     return (
-        view.session.rows(_ITEM, (item_id,)) == [(heads, count, created_at, updated_at, *rest)]
+        view.session.rows(ITEM_ROW, (item_id,)) == [(heads, count, created_at, updated_at, *rest)]
         and {(kind, key): change for kind, key, change in added} == replay.pointers
         and len(added) == sum(event.changes for _, event in replay.events)
     )
 
 
 def _rows(view: View, item_id: str, seq: int) -> str:
-    events = "FROM events e WHERE e.item = ? AND e.seq <= ? ORDER BY e.seq"
-    changes = events.replace(
-        "WHERE",
-        f"JOIN changes c ON c.id >= e.seq * {MAX_CHANGES} AND c.id < (e.seq + 1) * {MAX_CHANGES}"
-        " WHERE",
-    )
     hashed = hashlib.sha256()
     for sql, bounds in (
-        (f"SELECT seq, digest, key_scope, op, opening, header {events}", (seq,)),
-        (f"SELECT c.id, c.kind, c.key, c.commitment, c.salt, c.data {changes}, c.id", (seq,)),
+        (
+            "SELECT seq, digest, key_scope, op, opening, header FROM events"
+            " WHERE item = ? AND seq <= ? ORDER BY seq",
+            (seq,),
+        ),
+        (
+            "SELECT c.id, c.kind, c.key, c.commitment, c.salt, c.data FROM events e JOIN changes c"
+            f" ON c.id >= e.seq * {MAX_CHANGES} AND c.id < (e.seq + 1) * {MAX_CHANGES}"
+            " WHERE e.item = ? AND e.seq <= ? ORDER BY e.seq, c.id",
+            (seq,),
+        ),
         (
             "SELECT kind, key, change FROM parts WHERE item = ? AND change < ? ORDER BY kind, key",
             ((seq + 1) * MAX_CHANGES,),

@@ -269,7 +269,7 @@ class SqliteFile(_Sqlite):
 
     def _open(self) -> sqlite3.Connection:
         # SQLite cannot open a WAL database in a read-only folder unless a writer has left its
-        # log there. With no log the file is complete, so it is read as immutable, and `read`
+        # log there. With no log the file is complete, so it is read as immutable, and each read
         # checks afterwards that it really did not change.
         frozen = not os.access(self.path.parent, os.W_OK) and not Path(f"{self.path}-wal").exists()
         self._frozen = self._stamp() if frozen else None
@@ -312,8 +312,11 @@ class SqliteFile(_Sqlite):
             self._connection.close()
             self._connection = self._open()
 
+    def read(self) -> AbstractContextManager[Session]:
+        return self._read_frozen() if self._frozen else self._transaction(writing=False)
+
     @contextmanager
-    def read(self) -> Iterator[Session]:
+    def _read_frozen(self) -> Iterator[Session]:
         with self._turn:
             self._thaw()
             try:

@@ -7,11 +7,13 @@ from typing import NamedTuple, TypeVar
 
 from pm_core.ledger.event import (
     CHUNK,
+    CREATION,
     FIELD,
     Change,
     Event,
     IdSource,
     Intent,
+    Place,
     SealedEvent,
     chunked,
     seal,
@@ -23,9 +25,6 @@ from pm_core.refusal import Conflict, Refusal
 from pm_digest import Json
 
 Answer = TypeVar("Answer")
-
-CREATION = ("", "")
-"""Stands for the kind and key of a part where two creations of one id are in dispute."""
 
 _ATTEMPTS = 50
 
@@ -91,11 +90,12 @@ class Ledger:
                     return answer(receipt)
                 before, draft, sealed, result = prepare(snapshot)
             with self.provider.write() as session:
+                snapshot.lock_topics(session)
                 session.lock(draft.item, exclusive=True)
                 view = View(session)
                 if receipt := replayed(view):
                     return answer(receipt)
-                if any(view.heads(id) != heads for id, heads in sorted(snapshot.seen().items())):
+                if not snapshot.still_holds(view):
                     try:
                         before, draft, sealed, result = prepare(view)
                     except Refusal as refusal:
@@ -197,15 +197,25 @@ def insert_event(session: Session, sealed: SealedEvent) -> int:
     return first
 
 
+def point_parts(session: Session, item_id: str, pointers: Mapping[Place, int | None]) -> None:
+    """Make each part's value that of the change with this id, or remove the part for None."""
+    if put := [(item_id, *place, n) for place, n in pointers.items() if n is not None]:
+        session.run_many(
+            "INSERT INTO parts VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (item, kind, key) DO UPDATE SET change = excluded.change",
+            put,
+        )
+    if len(put) < len(pointers):
+        session.run_many(
+            "DELETE FROM parts WHERE item = ? AND kind = ? AND key = ?",
+            ((item_id, *place) for place, n in pointers.items() if n is None),
+        )
+
+
 def _append(session: Session, sealed: SealedEvent, after: Item) -> None:
-    first, changes = insert_event(session, sealed), sealed.changes
-    session.run_many(
-        "INSERT INTO parts VALUES (?, ?, ?, ?)"
-        " ON CONFLICT (item, kind, key) DO UPDATE SET change = excluded.change",
-        ((after.id, c.kind, c.key, n) for n, c in enumerate(changes, first) if c.commitment),
-    )
-    if deleted := [(after.id, c.kind, c.key) for c in changes if not c.commitment]:
-        session.run_many("DELETE FROM parts WHERE item = ? AND kind = ? AND key = ?", deleted)
+    numbered = enumerate(sealed.changes, insert_event(session, sealed))
+    while some := {c[:2]: n if c.commitment else None for n, c in islice(numbered, CHUNK)}:
+        point_parts(session, after.id, some)
     session.rows(
         "INSERT INTO items (id, heads, events, created_at, updated_at)"
         " VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"

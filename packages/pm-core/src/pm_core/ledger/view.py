@@ -15,7 +15,7 @@ from pm_core.ledger.event import (
     request_digest,
     revision_of,
 )
-from pm_core.ledger.index import NO_LIMIT, Index, placeholders
+from pm_core.ledger.index import NO_LIMIT, Index, past, placeholders
 from pm_core.ledger.provider import MAX_CHANGES, Row, Session
 from pm_core.refusal import Conflict, NotFound, damaged
 from pm_digest import Json, digest
@@ -84,10 +84,28 @@ class View:
         self.session = session
         self.index = Index(session)
         self._items: dict[str, Item | None] = dict(known or {})
+        self._topics: set[str] = set()
+        self._position: tuple[int, str | None] | None = None
 
-    def seen(self) -> dict[str, Sequence[str]]:
-        """The heads of each item read so far; none for an item found to be absent."""
-        return {name: item.heads if item else () for name, item in self._items.items()}
+    def guard_all(self, topic: str) -> None:
+        """Guard a write by the whole ledger, because its decision rests on the index.
+
+        Writes that name one topic take turns, and each decides again after any other commit.
+        """
+        self._topics.add(topic)
+        self.lock_topics(self.session)
+        self._position = self._position or self.position()
+
+    def lock_topics(self, session: Session) -> None:
+        for topic in sorted(self._topics):
+            session.lock(f"#{topic}", exclusive=True)
+
+    def still_holds(self, now: "View") -> bool:
+        """Whether all that was read through this view is the same in a later one."""
+        if self._position and self._position != now.position():
+            return False
+        read = sorted(self._items.items())
+        return all(now.heads(name) == (item.heads if item else ()) for name, item in read)
 
     def heads(self, item_id: str) -> Sequence[str]:
         self.session.lock(item_id)
@@ -97,25 +115,23 @@ class View:
     def find(self, item_id: str) -> Item | None:
         if item_id not in self._items:
             self.session.lock(item_id)
-            self._items[item_id] = None
-            for heads, events, created, updated, disputed, unindexed in self.session.rows(
-                "SELECT heads, events, created_at, updated_at, disputed, unindexed"
-                " FROM items WHERE id = ?",
-                (item_id,),
-            ):
-                rows = self.session.rows(f"{_PARTS} AND p.kind = ?", (item_id, FIELD))
-                fields = {row[1]: _value(row) for row in rows}
-                self._items[item_id] = Item(
-                    item_id,
-                    heads.split(),
-                    events,
-                    created,
-                    updated,
-                    fields,
-                    disputed,
-                    unindexed > 0,
-                )
+            self._items[item_id] = self._load(item_id)
         return self._items[item_id]
+
+    def _load(self, item_id: str) -> Item | None:
+        rows = self.session.rows(
+            "SELECT heads, events, created_at, updated_at, disputed, unindexed"
+            " FROM items WHERE id = ?",
+            (item_id,),
+        )
+        if not rows:
+            return None
+        [(heads, events, created, updated, disputed, unindexed)] = rows
+        stored = self.session.rows(f"{_PARTS} AND p.kind = ?", (item_id, FIELD))
+        fields = {row[1]: _value(row) for row in stored}
+        return Item(
+            item_id, heads.split(), events, created, updated, fields, disputed, unindexed > 0
+        )
 
     def item(self, item_id: str, field: str = "id") -> Item:
         """The item, or a refusal that blames `field` of the request."""
@@ -130,7 +146,7 @@ class View:
 
     def ids(self, prefix: str = "", limit: int = NO_LIMIT) -> list[str]:
         sql = "SELECT id FROM items WHERE id >= ? AND id < ? ORDER BY id LIMIT ?"
-        return [name for (name,) in self.session.rows(sql, (prefix, _past(prefix), limit))]
+        return [name for (name,) in self.session.rows(sql, (prefix, past(prefix), limit))]
 
     def part(self, item: Item, kind: str, key: str) -> Part | None:
         return self.parts_at(item, kind, (key,)).get(key)
@@ -161,12 +177,27 @@ class View:
             f"{_PARTS} AND p.kind = ? AND p.key {'>' if after and after >= prefix else '>='} ?"
             f" AND p.key < ? ORDER BY p.key {'DESC' if descending else ''} LIMIT ?"
         )
-        parameters = (item.id, kind, max(prefix, after), _past(prefix), limit)
+        parameters = (item.id, kind, max(prefix, after), past(prefix), limit)
         return map(_part, self.session.stream(sql, parameters))
+
+    def keys(self, item_id: str, kind: str, prefix: str = "") -> list[str]:
+        """The keys of an item's parts of one kind, in order. It reads no value, and is no guard."""
+        sql = "SELECT key FROM parts WHERE item = ? AND kind = ? AND key >= ? AND key < ?"
+        rows = self.session.rows(f"{sql} ORDER BY key", (item_id, kind, prefix, past(prefix)))
+        return [key for (key,) in rows]
 
     def all_parts(self, item: Item) -> Iterator[Part]:
         """Every part, fields included, by kind and key."""
         return map(_part, self.session.stream(f"{_PARTS} ORDER BY p.kind, p.key", (item.id,)))
+
+    def field_values(self, name: str) -> set[Any]:
+        """The scalar values that a field has in any item. It costs a look at every item."""
+        sql = (
+            "SELECT p.kind, p.key, c.commitment, c.salt, c.data FROM items i"
+            " CROSS JOIN parts p LEFT JOIN changes c ON c.id = p.change"
+            " WHERE p.item = i.id AND p.kind = ? AND p.key = ?"
+        )
+        return set(map(_value, self.session.stream(sql, (FIELD, name))))
 
     def count_parts(self, item: Item, kind: str) -> int:
         sql = "SELECT count(*) FROM parts WHERE item = ? AND kind = ?"
@@ -214,8 +245,14 @@ class View:
 
     def changes(self, seq: int, limit: int = MAX_CHANGES) -> Iterator[Change]:
         """What event number `seq` changed."""
-        for row in self.sealed_changes(seq, limit):
-            yield Change(row.kind, row.key, None if row.commitment is None else _value(row))
+        return map(_change, self.sealed_changes(seq, limit))
+
+    def change(self, number: int) -> Change:
+        """The change that has this id in the store."""
+        sql = "SELECT kind, key, commitment, salt, data FROM changes WHERE id = ?"
+        if rows := self.session.rows(sql, (number,)):
+            return _change(Sealed._make(rows[0]))
+        raise damaged("a stored value is missing (`pm verify` says which)")
 
     def at(
         self, item: Item, revision: str, kinds: Sequence[str] | None = None
@@ -285,10 +322,6 @@ class View:
         return [(_event(stored, header), opening) for stored, header, opening in rows]
 
 
-def _past(prefix: str) -> str:
-    return prefix + "\U0010ffff"
-
-
 def _value(row: Row) -> Any:
     _, _, commitment, salt, data = row
     if isinstance(salt, str) and isinstance(data, bytes) and commit(salt, data) == commitment:
@@ -296,6 +329,10 @@ def _value(row: Row) -> Any:
     if (change := Sealed._make(row)).redacted and change.intact():
         return change.opened().value
     raise damaged("a stored value does not match its digest (`pm verify` says which)")
+
+
+def _change(row: Sealed) -> Change:
+    return Change(row.kind, row.key, None if row.commitment is None else _value(row))
 
 
 def _part(row: Row) -> Part:

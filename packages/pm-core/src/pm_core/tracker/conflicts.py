@@ -4,22 +4,21 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Annotated, ClassVar, NamedTuple
 
-import orjson
 from pydantic import Field
 
 from pm_core.host import Host
-from pm_core.ledger import Change, Draft, Event, Item, View
-from pm_core.ledger.event import Sealed
+from pm_core.ledger import Draft, Event, Item, View
+from pm_core.ledger.event import CREATION
 from pm_core.ledger.fold import RESOLVE
+from pm_core.ledger.index import NO_LIMIT
 from pm_core.ledger.provider import MAX_CHANGES
-from pm_core.ledger.store import CREATION
 from pm_core.model import Argument, Frozen, Name
 from pm_core.operation import operation
 from pm_core.paging import Page, Pager, PageRequest
-from pm_core.refusal import Conflict, NotFound, damaged, invalid
+from pm_core.refusal import Conflict, NotFound, invalid
 from pm_core.result import Committed
 from pm_core.sync.indexing import AnyIndex
-from pm_core.text import shorten
+from pm_core.text import as_text, shorten
 from pm_core.tracker.vocabulary import ItemWrite, Word
 from pm_digest import Json
 
@@ -136,7 +135,7 @@ def _keeping(view: View, item: Item, kept: Sequence[_Side]) -> Draft:
             "Two items were created with this id. Nothing was written.",
             f"Keep one first: `pm resolve {item.id} --part creation --keep SIDE`.",
         )
-    changes = [] if creation else [_change(view, side) for side in kept]
+    changes = [] if creation else [view.change(side.change) for side in kept]
     resolved = len(changes) or 1
     result: dict[str, Json] = {
         "resolved": resolved,
@@ -164,7 +163,7 @@ def _scope(item_id: str | None) -> tuple[str, tuple[str, ...]]:
     return (" WHERE d.item = ?", (item_id,)) if item_id else ("", ())
 
 
-def _sides(view: View, item_id: str | None, limit: int = 2**62, offset: int = 0) -> list[_Side]:
+def _sides(view: View, item_id: str | None, limit: int = NO_LIMIT, offset: int = 0) -> list[_Side]:
     where, scope = _scope(item_id)
     rows = view.session.rows(
         f"{_SIDES}{where} ORDER BY d.item, d.kind, d.key, e.digest LIMIT ? OFFSET ?",
@@ -173,18 +172,8 @@ def _sides(view: View, item_id: str | None, limit: int = 2**62, offset: int = 0)
     return [_Side(item, (kind, key), n, Event.parse(head)) for item, kind, key, n, head in rows]
 
 
-def _change(view: View, side: _Side) -> Change:
-    sql = "SELECT kind, key, commitment, salt, data FROM changes WHERE id = ?"
-    for change in map(Sealed._make, view.session.rows(sql, (side.change,))):
-        if change.intact():
-            return change.opened()
-    raise damaged("a stored value does not match its digest (`pm verify` says which)")
-
-
 def _described(view: View, side: _Side) -> str:
     if side.place == CREATION:
         return str(view.at(view.item(side.item), side.event.digest, ())[0].fields.get("title", ""))
-    value = _change(view, side).value
-    if value is None:
-        return "(removed)"
-    return value if isinstance(value, str) else orjson.dumps(value).decode()
+    value = view.change(side.change).value
+    return "(removed)" if value is None else as_text(value)

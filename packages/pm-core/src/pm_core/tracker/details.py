@@ -24,6 +24,11 @@ class GetRequest(Request):
     at: Digest | None = Field(None, description="An earlier revision, from `pm history`.")
 
 
+class ExportRequest(GetRequest):
+    kind: str | None = Field(None, max_length=4096)
+    key: str | None = Field(None, max_length=4096)
+
+
 class LinkRow(Frozen):
     kind: str
     id: str
@@ -112,11 +117,9 @@ def get_item(host: Host, request: GetRequest) -> ItemDetails:
         )
 
 
-def whole_parts(
-    view: View, request: GetRequest, kind: str | None = None, key: str | None = None
-) -> Iterator[Part]:
+def whole_parts(view: View, request: ExportRequest) -> Iterator[Part]:
     """An item's parts with nothing cut: all of them, or those of one kind or key."""
-    item = view.item(request.id)
+    item, kind, key = view.item(request.id), request.kind, request.key
     if request.at:
         parts = iter(view.at(item, request.at, [kind] if kind else None)[1])
     else:

@@ -1,12 +1,13 @@
 """Creating items and changing their fields."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from pm_core.host import Host
 from pm_core.ledger import Draft, Item, View, fields
-from pm_core.model import Argument, Flags, Name, OpKey, Request, trimmed
+from pm_core.model import Argument, FieldName, Flags, Name, OpKey, Request
 from pm_core.operation import operation
 from pm_core.refusal import invalid
 from pm_core.result import Committed
@@ -14,14 +15,18 @@ from pm_core.tracker.graph import require_no_blocking_cycle, require_no_parent_c
 from pm_core.tracker.owned import link_change, require_unused
 from pm_core.tracker.transitions import transition
 from pm_core.tracker.vocabulary import (
+    MAX_TAGS,
     TYPES,
+    Blockers,
     ItemWrite,
     Priority,
     Prose,
     Status,
     Tags,
+    Title,
     Word,
     known_type,
+    types_of,
 )
 from pm_digest import Json
 
@@ -32,9 +37,6 @@ _RESERVED = _OPTIONAL | {
     *("author", "created_at", "updated_at", "revision"),
 }
 
-Title = Annotated[str, trimmed(500)]
-FieldName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
-
 
 class _Editable(Request):
     description: str | None = Field(None, max_length=1_000_000, description="A short account.")
@@ -42,30 +44,36 @@ class _Editable(Request):
     parent: Name | None = Field(None, description="The parent item's id.")
     assignee: Word | None = Field(None, description="Who should do it; this is not a claim.")
     fields: Annotated[dict[FieldName, Prose], Flags("--field")] = Field(
-        {}, description="A field of your own, as NAME=VALUE."
+        default_factory=dict, description="A field of your own, as NAME=VALUE."
     )
 
 
 class CreateRequest(_Editable):
-    title: Annotated[Title, Argument(words=True), Flags("--title")] = Field(description="One line.")
+    title: Annotated[Title, Argument(words=True), Flags("--title")] = Field(
+        description="A headline."
+    )
     id: Name | None = Field(None, description="An id of your choice; by default a random one.")
     type: Word = Field("Task", description=f"{', '.join(TYPES)}, or one in the settings.")
     status: Status = "open"
     priority: Priority = Field(2, description="0 (most urgent) to 4.")
-    tags: Annotated[Tags, Flags("--tags --tag")] = Field([], description="Comma-separated.")
-    blocked_by: list[Name] = Field([], max_length=1000, description="An item that comes first.")
+    tags: Annotated[Tags, Flags("--tags --tag")] = Field(
+        default_factory=list, description="Comma-separated."
+    )
+    blocked_by: Blockers = Field(
+        default_factory=list, description="Items that come first, comma-separated."
+    )
     op: OpKey | None = None
 
 
 class UpdateRequest(_Editable, ItemWrite):
-    title: Title | None = None
-    type: Word | None = None
+    title: Title | None = Field(None, description="A headline.")
+    type: Word | None = Field(None, description="As for `pm create`.")
     status: Status | None = Field(None, description="Any but closed, which needs `pm close`.")
     priority: Priority | None = Field(None, description="0 (most urgent) to 4.")
     tags: Tags | None = Field(None, description="Replace the tags.")
-    add_tags: Tags = []
-    remove_tags: Tags = []
-    unset: list[FieldName] = Field([], description="Remove an optional field.")
+    add_tags: Tags = Field([], description="Add these tags.")
+    remove_tags: Tags = Field([], description="Remove these tags.")
+    unset: list[FieldName] = Field([], description="Remove a field, such as parent or assignee.")
 
 
 @operation
@@ -82,6 +90,7 @@ def create_item(host: Host, request: CreateRequest) -> Committed:
         require_unused(view, item_id)
         values = _edited(host, view, item_id, request)
         values |= {"status": request.status, "tags": _tidy(request.tags), "author": host.author}
+        _require_room({}, values)
         links = []
         for blocker in sorted({*request.blocked_by}):
             require_no_blocking_cycle(view, item_id, view.item(blocker, "blocked_by"))
@@ -98,14 +107,7 @@ def update_item(host: Host, request: UpdateRequest) -> Committed:
 
     Example: pm update login --priority 0 --add-tags security
     """
-    if request.identity().keys() <= ItemWrite.model_fields.keys():
-        raise invalid("input", "names no change.", "See `pm update --help` for the fields.")
-    if request.status == "closed":
-        raise invalid("status", "closing needs a reason.", f"Run `pm close {request.id} REASON`.")
-    if not _RESERVED.isdisjoint({*request.unset} - _OPTIONAL):
-        raise invalid(
-            "unset", f"of the built-in fields, only {', '.join(sorted(_OPTIONAL))} can go."
-        )
+    _require_coherent(request)
 
     def decide(view: View) -> Draft:
         item = request.guarded(view)
@@ -115,12 +117,38 @@ def update_item(host: Host, request: UpdateRequest) -> Committed:
             values |= transition(item, request.status)
         values["tags"] = _retagged(item, request)
         values |= dict.fromkeys(request.unset)
-        if len(values.keys() | item.fields.keys()) > MAX_FIELDS:
-            raise invalid("fields", f"an item has at most {MAX_FIELDS}.", "--unset some first.")
+        _require_room(item.fields, values)
         changed = {name: value for name, value in values.items() if item.fields.get(name) != value}
         return Draft(item.id, fields(**changed))
 
     return host.commit("update", request, decide, Committed, item=request.id)
+
+
+def _require_coherent(request: UpdateRequest) -> None:
+    given = request.identity().keys() - ItemWrite.model_fields.keys()
+    if not given:
+        raise invalid("input", "names no change.", "See `pm update --help` for the fields.")
+    if request.status == "closed":
+        raise invalid("status", "closing needs a reason.", f"Run `pm close {request.id} REASON`.")
+    if not _RESERVED.isdisjoint({*request.unset} - _OPTIONAL):
+        optional = ", ".join(sorted(_OPTIONAL))
+        raise invalid("unset", f"of the built-in fields, only {optional} can go.")
+    being_set = {*(given & _OPTIONAL), *request.fields, *(["tags"] if request.add_tags else [])}
+    if not being_set.isdisjoint(request.unset):
+        raise invalid("unset", "names a field that is also being set.", "Do one or the other.")
+    if not _folded(request.add_tags).isdisjoint(_folded(request.remove_tags)):
+        raise invalid("remove_tags", "names a tag that is also added.", "Do one or the other.")
+
+
+def _require_room(before: Mapping[str, Json], values: Mapping[str, Json]) -> None:
+    """An imported item may hold more fields than the limit, and keeps them."""
+    own = {name for name, value in {**before, **values}.items() if value is not None} - _RESERVED
+    if len(own) > max(MAX_FIELDS, len(before.keys() - _RESERVED)):
+        raise invalid(
+            "fields",
+            f"an item has at most {MAX_FIELDS} of your own.",
+            "Give fewer, or remove some with --unset.",
+        )
 
 
 def _edited(
@@ -129,8 +157,6 @@ def _edited(
     """The values that both requests give in the same way. Empty prose removes its field."""
     if not _RESERVED.isdisjoint(request.fields):
         raise invalid("fields", "names a built-in field.", "Set it with its own option.")
-    if len(request.fields) > MAX_FIELDS - len(_RESERVED):
-        raise invalid("fields", f"an item has at most {MAX_FIELDS - len(_RESERVED)} of its own.")
     values: dict[str, Json] = dict(request.fields)
     for name in ("title", "priority", "description", "body", "parent", "assignee"):
         if (value := getattr(request, name)) is not None:
@@ -138,7 +164,7 @@ def _edited(
     if request.parent:
         require_no_parent_cycle(view, item_id, view.item(request.parent, "parent"))
     if request.type:
-        types = [*TYPES, *host.settings.get("types", ())]
+        types = types_of(host.settings)
         if not (spelling := known_type(request.type, types)):
             remedy = 'Use one of those, or add yours to "types" in .agents/pm/settings.json.'
             raise invalid("type", f"must be one of {', '.join(types[:40])}.", remedy)
@@ -159,11 +185,15 @@ def _require_tracker_fields(item: Item, request: UpdateRequest) -> None:
 
 def _retagged(item: Item, request: UpdateRequest) -> list[str] | None:
     tags = item.fields.get("tags", []) if request.tags is None else request.tags
-    removed = {tag.casefold() for tag in request.remove_tags}
+    removed = _folded(request.remove_tags)
     kept = _tidy([tag for tag in [*tags, *request.add_tags] if tag.casefold() not in removed])
-    if kept and len(kept) > 256:
-        raise invalid("add_tags", "an item has at most 256 tags.", "Remove some first.")
+    if kept and len(kept) > max(MAX_TAGS, len(tags)):
+        raise invalid("add_tags", f"an item has at most {MAX_TAGS} tags.", "Remove some first.")
     return kept
+
+
+def _folded(tags: list[str]) -> set[str]:
+    return {tag.casefold() for tag in tags}
 
 
 def _tidy(tags: list[str]) -> list[str] | None:

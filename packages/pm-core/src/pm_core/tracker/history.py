@@ -1,8 +1,5 @@
 """An item's events, newest first."""
 
-from typing import Any
-
-import orjson
 from pydantic import Field
 
 from pm_core.host import Host
@@ -11,7 +8,7 @@ from pm_core.ledger.index import NO_LIMIT
 from pm_core.model import Frozen, ItemId, Key
 from pm_core.operation import operation
 from pm_core.paging import Page, Pager, PageRequest
-from pm_core.text import shorten
+from pm_core.text import as_text, shorten
 from pm_core.tracker.listing import COMMENT, LINK
 
 _CHANGES_SHOWN = 8
@@ -50,10 +47,8 @@ def item_history(host: Host, request: HistoryRequest) -> History:
             total, events = len(found), found[pager.offset : pager.offset + request.limit]
         else:
             before = pager.after.rank if pager.after else NO_LIMIT
-            total, events = (
-                item.events,
-                list(view.history(item, before=before, limit=request.limit)),
-            )
+            total = item.events
+            events = list(view.history(item, before=before, limit=request.limit))
         return History(
             owner_id=item.id,
             revision=item.revision,
@@ -83,11 +78,7 @@ def _described(change: Change) -> str:
     if value is None:
         return f"-{key}" if kind in (FIELD, LINK) else f"-{kind} {key}"
     if kind == FIELD:
-        return f"{key}={_plain(value)}"
+        return f"{key}={as_text(value)}"
     if kind == COMMENT:
         return f"comment: {value['text']}"
     return f"+{key}" if kind == LINK else f"+{kind} {key}"
-
-
-def _plain(value: Any) -> str:
-    return value if isinstance(value, str) else orjson.dumps(value).decode()

@@ -5,10 +5,11 @@ Each item is in one *state*: its status, except that an open item which anyone m
 so that a list by status and one facet is counted by lookup at any size.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from datetime import UTC, datetime, timedelta
 
 from pm_core.ledger import FIELD, TRACKER, Change, Entry, Item, Selection, Text, View
+from pm_core.ledger.event import chunked
 
 LINK = "link"
 """The kind of part that holds a link. Its key is `<kind> <target id>`."""
@@ -21,7 +22,9 @@ STATES = (*ACTIVE, *TERMINAL)
 
 _FACETS = ("type", "priority", "parent", "assignee", "claimed_by", "package")
 _LISTED = frozenset({"status", "tags", *_FACETS})
-_SEARCHED = ("title", "tags", "description", "body", "acceptance_criteria", "close_reason")
+_HEADING = frozenset({"title", "tags"})
+_UNSEARCHED = frozenset({"status", "author", "created_at", *_FACETS})
+_PROSE = frozenset({"description", "body", "close_reason"})
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -29,13 +32,28 @@ def is_active(item: Item) -> bool:
     return item.fields.get("status") not in TERMINAL
 
 
-def linked(view: View, item: Item, kind: str) -> Iterator[str]:
+def linked(view: View, item: Item, kind: str) -> list[str]:
     """The ids to which an item has a link of this kind."""
-    return (part.key.partition(" ")[2] for part in view.parts(item, LINK, prefix=f"{kind} "))
+    return _targets(view, item.id, kind)
+
+
+def blocked_by(view: View, item_id: str) -> list[str]:
+    """The ids of an item's blockers, open or not."""
+    return _targets(view, item_id, "blocked_by")
+
+
+def waiting_for(view: View, item_id: str) -> list[str]:
+    """The ids of the items that name this one as a blocker."""
+    marks = view.index.select(incoming(item_id, "blocked_by"))
+    return [mark.subject.partition(" ")[2] for mark in marks]
+
+
+def _targets(view: View, item_id: str, kind: str) -> list[str]:
+    return [key.partition(" ")[2] for key in view.keys(item_id, LINK, f"{kind} ")]
 
 
 def open_blockers(view: View, item: Item) -> Iterator[str]:
-    blockers = map(view.find, linked(view, item, "blocked_by"))
+    blockers = map(view.find, blocked_by(view, item.id))
     return (blocker.id for blocker in blockers if blocker and is_active(blocker))
 
 
@@ -43,6 +61,11 @@ def items(states: Sequence[str], *facets: str) -> Selection:
     """The items in any of these states that have all these facets."""
     suffixes = [f" {facet}" for facet in facets] or [""]
     return Selection(TRACKER, [[state + suffix for state in states] for suffix in suffixes])
+
+
+def types_in_use(view: View) -> list[str]:
+    tags = (tag for state in STATES for tag in view.index.tags(TRACKER, f"{state} type:"))
+    return sorted({tag.partition(":")[2] for tag in tags})
 
 
 def incoming(item_id: str, tag: str = "any") -> Selection:
@@ -63,13 +86,42 @@ def index_item(view: View, item: Item, changes: Sequence[Change]) -> Iterator[En
             relist = relist or link == "blocked_by"
     if relist:
         yield _entry(view, item)
-    if "status" in changed:
-        for mark in view.index.select(incoming(item.id, "blocked_by")):
-            if waiting := view.find(mark.subject.partition(" ")[2]):
-                yield _entry(view, waiting)
-    if not changed.isdisjoint(_SEARCHED):
-        title, tags, *prose = (item.fields.get(name) or "" for name in _SEARCHED)
-        yield Text(item.id, "", " ".join([title, *tags]), "\n".join(map(str, prose)).strip())
+        if _may_hold_or_free_others(view, item):
+            yield from _waiting_entries(view, item)
+    if _searched(item, changed):
+        yield _text(item)
+
+
+def _may_hold_or_free_others(view: View, item: Item) -> bool:
+    """Whether others wait for the item, and it has ended or begun since it was last listed."""
+    if not view.index.holds(incoming(item.id).scope, "blocked_by"):
+        return False
+    listed = view.index.entries(TRACKER, [item.id]).get(item.id)
+    return is_active(item) != bool(listed and {*ACTIVE}.intersection(listed.tags))
+
+
+def _waiting_entries(view: View, blocker: Item) -> Iterator[Entry]:
+    """New entries for the open items whose readiness may have turned on this blocker."""
+    outdated = READY if is_active(blocker) else "open"
+    for names in chunked(waiting_for(view, blocker.id)):
+        waiting = [item for item in map(view.find, names) if item and is_active(item)]
+        listed = view.index.entries(TRACKER, names)
+        for item in waiting:
+            if item.id in listed and outdated in listed[item.id].tags:
+                yield _entry(view, item)
+
+
+def _searched(item: Item, names: Set[str]) -> Set[str]:
+    """Those of these fields that a search looks in. A package's own fields are its business."""
+    return names & (_HEADING | _PROSE) if "package" in item.fields else names - _UNSEARCHED
+
+
+def _text(item: Item) -> Text:
+    fields = item.fields
+    names = sorted(_searched(item, fields.keys()) - _HEADING)
+    title = " ".join([fields.get("title", ""), *fields.get("tags", ())])
+    prose = (fields[name] for name in names if isinstance(fields.get(name), str))
+    return Text(item.id, "", title, "\n".join(prose))
 
 
 def _entry(view: View, item: Item) -> Entry:

@@ -1,16 +1,18 @@
 """Listing and searching items."""
 
+from collections.abc import Iterator, Sequence
 from typing import Annotated, ClassVar, Self
 
 from pydantic import Field
 
 from pm_core.host import Host
 from pm_core.ledger import TRACKER, Item, Selection, View
+from pm_core.ledger.event import chunked
 from pm_core.model import Argument, Flags, Frozen, Name, trimmed
 from pm_core.operation import operation
 from pm_core.paging import Page, Pager, PageRequest
-from pm_core.tracker.listing import ACTIVE, READY, STATES, items
-from pm_core.tracker.vocabulary import TYPES, Priority, Statuses, Tags, Word, known_type
+from pm_core.tracker.listing import ACTIVE, READY, STATES, items, types_in_use
+from pm_core.tracker.vocabulary import Priority, Statuses, Tags, Word, known_type, types_of
 
 
 class ItemRow(Frozen):
@@ -41,29 +43,25 @@ class ItemPage(Page):
 
 
 class NextRequest(PageRequest):
-    type: Word | None = None
+    type: Word | None = Field(None, description="Of this type.")
     tags: Annotated[Tags, Flags("--tag --tags")] = Field([], description="With all these tags.")
-    priority: Priority | None = None
+    priority: Priority | None = Field(None, description="Of this priority, 0 to 4.")
     parent: Name | None = Field(None, description="Children of this item.")
-    assignee: Word | None = None
+    assignee: Word | None = Field(None, description="Assigned to this name.")
 
-    def facets(self, host: Host) -> list[str]:
-        types = [*TYPES, *host.settings.get("types", ())]
-        named = self.model_dump(include={"priority", "parent", "assignee", "claimed_by"})
-        named["type"] = self.type and (known_type(self.type, types) or self.type)
-        facets = [f"{name}:{value}" for name, value in named.items() if value is not None]
-        return facets + [f"tag:{tag.casefold()}" for tag in self.tags]
+    def states(self) -> Sequence[str]:
+        return [READY]
 
 
 class ListRequest(NextRequest):
     status: Statuses = Field([], description="Any of these; by default all that have not ended.")
     all: bool = Field(False, description="Closed and canceled items too.")
-    claimed_by: Word | None = None
+    claimed_by: Word | None = Field(None, description="Claimed by this author.")
 
-    def states(self, default: tuple[str, ...]) -> tuple[str, ...]:
+    def states(self) -> Sequence[str]:
         if self.status:
             return (*dict.fromkeys(self.status), *([READY] if "open" in self.status else []))
-        return STATES if self.all else default
+        return STATES if self.all else ACTIVE
 
 
 class SearchRequest(ListRequest):
@@ -78,7 +76,7 @@ def list_items(host: Host, request: ListRequest) -> ItemPage:
 
     Example: pm list --type Issue --tag auth
     """
-    return _page(host, request, items(request.states(ACTIVE), *request.facets(host)))
+    return _page(host, request)
 
 
 @operation
@@ -87,7 +85,7 @@ def next_items(host: Host, request: NextRequest) -> ItemPage:
 
     Example: pm next --limit 3
     """
-    return _page(host, request, items([READY], *request.facets(host)))
+    return _page(host, request)
 
 
 @operation
@@ -96,30 +94,51 @@ def search_items(host: Host, request: SearchRequest) -> ItemPage:
 
     Example: pm search login timeout
     """
-    states, facets = request.states(ACTIVE), request.facets(host)
     with host.read() as view:
         revision = view.position()[1]
         pager = Pager(request, revision)
+        selection, warnings = _selection(host, view, request)
         words = [word for word in request.words.split() if any(map(str.isalnum, word))]
-        found = view.index.search(words) if words else []
-        if facets or states != STATES:
-            found = _among(view, found, items(states, *facets))
+        found = view.index.search(list(dict.fromkeys(words))) if words else []
+        if selection != items(STATES):
+            found = list(_among(view, found, selection))
         shown = found[pager.offset : pager.offset + request.limit]
         rows = [ItemRow.of(view.item(name)) for name in shown]
-    return ItemPage(revision=revision, rows=rows, **pager.page(len(found), len(rows)))
+    page = pager.page(len(found), len(rows))
+    return ItemPage(revision=revision, rows=rows, warnings=warnings, **page)
 
 
-def _page(host: Host, request: PageRequest, selection: Selection) -> ItemPage:
+def _page(host: Host, request: NextRequest) -> ItemPage:
     with host.read() as view:
         revision = view.position()[1]
         pager = Pager(request, revision)
+        selection, warnings = _selection(host, view, request)
         marks = view.index.select(selection, after=pager.after, limit=request.limit)
         rows = [ItemRow.of(view.item(mark.subject)) for mark in marks]
-        total = view.index.count(selection)
-    return ItemPage(revision=revision, rows=rows, **pager.page(total, marks))
+        page = pager.page(view.index.count(selection), marks)
+    return ItemPage(revision=revision, rows=rows, warnings=warnings, **page)
 
 
-def _among(view: View, ids: list[str], selection: Selection) -> list[str]:
-    entries = view.index.entries(TRACKER, ids)
+def _selection(host: Host, view: View, request: NextRequest) -> tuple[Selection, list[str]]:
+    """The items that a request's filters name, and a warning for each that looks mistyped."""
+    named = request.model_dump(include={"priority", "parent", "assignee", "claimed_by"})
+    warnings = []
+    if request.type:
+        types = [*types_of(host.settings), *types_in_use(view)]
+        named["type"] = known_type(request.type, types) or request.type
+        if named["type"] not in types:
+            warnings.append("type: no item has that type, and the settings do not name it.")
+    if request.parent and not view.find(request.parent):
+        warnings.append("parent: no item has that id.")
+    facets = [f"{name}:{value}" for name, value in named.items() if value is not None]
+    facets += [f"tag:{tag.casefold()}" for tag in request.tags]
+    return items(request.states(), *facets), warnings
+
+
+def _among(view: View, ids: Sequence[str], selection: Selection) -> Iterator[str]:
     groups = [set(group) for group in selection.groups]
-    return [name for name in ids if not any(g.isdisjoint(entries[name].tags) for g in groups)]
+    for some in chunked(ids):
+        entries = view.index.entries(TRACKER, some)
+        for name in filter(entries.__contains__, some):
+            if not any(group.isdisjoint(entries[name].tags) for group in groups):
+                yield name

@@ -14,6 +14,7 @@ from pm_core.ledger.audit import (
     audit_history,
     audit_index,
     audit_store,
+    is_mentioned,
 )
 from pm_core.model import Argument, Name, Request
 from pm_core.operation import operation
@@ -45,10 +46,11 @@ def verify_ledger(host: Host, request: VerifyRequest) -> Verified:
     plugins, faults = load_all()
     index = whole_index(plugins)
     with host.read() as view:
-        ids = all_item_ids(view)
         if request.id:
-            ids = [request.id if request.id in ids else view.item(request.id).id]
-        findings = [] if request.id else list(audit_store(view))
+            ids = [request.id if is_mentioned(view, request.id) else view.item(request.id).id]
+            findings = []
+        else:
+            ids, findings = all_item_ids(view), list(audit_store(view))
         findings += [finding for name in ids for finding in _audit(view, name, index)]
         if findings:
             raise _failure(findings)
@@ -88,8 +90,8 @@ def reindex(host: Host) -> Verified:
     plugins, _ = load_all()
     index = whole_index(plugins)
     with host.read() as view:
-        owners = {View(view.session).item(name).fields.get("package", "") for name in view.ids()}
-    if missing := sorted(owners - {"", *plugins}):
+        owners = view.field_values("package")
+    if missing := sorted(owners - plugins.keys()):
         raise Unavailable(
             "plugin_missing",
             f"The index holds items of plugins that are not available: {', '.join(missing)}.",

@@ -1,17 +1,18 @@
 """The tracker's types, statuses and link kinds, and the request fields that name them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from pm_core.ledger import Item, View
-from pm_core.model import ItemId, OpKey, Request, Revision, trimmed
+from pm_core.model import ItemId, Name, OpKey, Request, Revision, trimmed
 
 TYPES = (
     *("Epic", "Feature", "Task", "Chore", "Issue", "Decision"),
     *("Event", "Reminder", "Milestone", "Meeting", "Plan"),
 )
+MAX_TAGS = 256
 INVERSE_LINKS = {"blocks": "blocked_by", "child": "parent"}
 _LINK_ALIASES = {
     "depends_on": "blocked_by",
@@ -35,7 +36,8 @@ def _split(values: Any) -> Any:
     """Accept `a,b` for two values."""
     values = [values] if isinstance(values, str) else values
     if isinstance(values, list) and all(isinstance(value, str) for value in values):
-        return [part for value in values for part in value.split(",") if part.strip()]
+        parts = (part.strip() for value in values for part in value.split(","))
+        return list(filter(None, parts))
     return values
 
 
@@ -60,7 +62,9 @@ LinkKind = Annotated[
     BeforeValidator(spelled),
 ]
 Word = Annotated[str, trimmed(96)]
-Tags = Annotated[list[Word], Field(max_length=256), BeforeValidator(_split)]
+Title = Annotated[str, trimmed(500)]
+Blockers = Annotated[list[Name], Field(max_length=1000), BeforeValidator(_split)]
+Tags = Annotated[list[Word], Field(max_length=MAX_TAGS), BeforeValidator(_split)]
 Statuses = Annotated[list[Status], BeforeValidator(_split)]
 Priority = Annotated[int, Field(ge=0, le=4)]
 Prose = Annotated[str, trimmed(1_000_000)]
@@ -78,6 +82,11 @@ class ItemWrite(Request):
         item = view.item(self.id)
         item.require_revision(self.revision)
         return item
+
+
+def types_of(settings: Mapping[str, Any]) -> list[str]:
+    """The types that an item may be given."""
+    return [*TYPES, *settings.get("types", ())]
 
 
 def known_type(name: str, known: Iterable[str]) -> str | None:
