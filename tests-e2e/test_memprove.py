@@ -153,8 +153,7 @@ def test_init_merges_repeatably_and_gives_codex_a_writable_ledger(user):
 def test_the_hook_stays_within_each_clients_limit(user):
     items = [word for n in range(1000) for word in ("--open", f"{n} {'😀' * 40}")]
     user.run(*CHECKPOINT, *items)
-    (user.folder / ".agents/pm").mkdir(parents=True)
-    (user.folder / ".agents/pm/settings.json").write_text("{}")
+    user.pm("init")
 
     for client in CLIENTS:
         text = hook(user, client)

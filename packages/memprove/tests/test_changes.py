@@ -13,6 +13,7 @@ umask 022
 git init -qb main
 printf 'a\\n' > data.sql; printf '* text=auto\\n' > .gitattributes; echo '*.log' > .gitignore
 ln -s header.py link; mkdir .hypothesis; echo kept > .hypothesis/tracked
+touch $(printf %032d 1).pmb
 git init -qb main ../lib; (cd ../lib; echo 1 > lib.txt; git add -A; git commit -qm lib)
 git -c protocol.file.allow=always submodule add -q ../lib lib
 git add -A; git commit -qm first; git commit -q --allow-empty -m second
@@ -47,6 +48,7 @@ VERIFIED = {
     "tagged cache swept in": f"umask 002; mkdir t; touch t/CACHEDIR.TAG t/binary; {COMMIT}",
     "the tracker's files": "mkdir -p .agents/pm; echo {} > .agents/pm/settings.json",
     "submodule commit of the same content": "cd lib; git commit -q --allow-empty -m empty",
+    "a sync's bundle swept in": f"touch {2:032}.pmb; {COMMIT}",
     "garbage collection": "git gc -q",
 }
 STALE = {
@@ -73,6 +75,7 @@ STALE = {
     "file replaced by a folder": "rm data.sql; mkdir data.sql; touch data.sql/x",
     "stash": "git stash -q",
     "tracked file in a cache folder": "echo changed > .hypothesis/tracked",
+    "tracked bundle removed": "rm *.pmb",
     "submodule edit": "echo 2 > lib/lib.txt",
     "new file in a submodule": "touch lib/new",
     "submodule removed": "git submodule deinit -q -f lib",
@@ -153,7 +156,7 @@ def test_only_changed_files_are_read_again(proved, monkeypatch):
     time.sleep(0.1)
     proved.pack()
     read, real = [], probe._read
-    monkeypatch.setattr(probe, "_read", lambda path, at: read.append(path) or real(path, at))
+    monkeypatch.setattr(probe, "_read", lambda path: read.append(path) or real(path))
 
     proved.sh("cp -p header.py ../old; sed s/6/7/ ../old > header.py; touch -r ../old header.py")
 

@@ -2,9 +2,12 @@
 
 import json
 import os
+import shlex
+import sys
 import tomllib
 
 import pytest
+from hypothesis import given, settings, strategies as st
 
 from memprove.agents import hook
 from pm_core import mcp
@@ -37,17 +40,17 @@ def answer(project, monkeypatch):
 
 
 def test_init_keeps_other_settings_and_is_repeatable(cli, project):
-    settings = project.folder / ".claude/settings.local.json"
-    settings.parent.mkdir()
+    file = project.folder / ".claude/settings.local.json"
+    file.parent.mkdir()
     theirs = {"hooks": [{"type": "command", "command": "true"}]}
-    settings.write_text(json.dumps({"model": "x", "hooks": {"SessionStart": [theirs]}}))
+    file.write_text(json.dumps({"model": "x", "hooks": {"SessionStart": [theirs]}}))
 
     cli(f"{EVERY_CLIENT} --dry-run")
     assert not (project.folder / ".codex").exists()
     assert "trust the project" in cli(EVERY_CLIENT).err
     assert {file["outcome"] for file in json.loads(cli(EVERY_CLIENT).out)["files"]} == {"unchanged"}
 
-    merged = json.loads(settings.read_text())
+    merged = json.loads(file.read_text())
     kept, ours = merged["hooks"]["SessionStart"]
     assert (merged["model"], kept) == ("x", theirs)
     assert ours["hooks"][0]["command"].endswith("hook session-start --client claude")
@@ -73,20 +76,33 @@ def test_the_hook_gives_each_client_the_same_pack_in_its_own_form(answer, proved
 
 def test_the_hook_fits_wide_characters_into_its_bytes(answer, project):
     project.checkpoint(open_items=[{"text": "漢" * 100}] * 60, next="Go on.")
-    project.sh("mkdir -p .agents/pm; echo {} > .agents/pm/settings.json")
 
     text = answer()
 
-    assert len(text.encode()) <= hook.LIMIT and "\nDigest: " in text and "`pm context`" in text
+    assert len(text.encode()) <= hook.LIMIT and "\nDigest: " in text
+
+
+def test_the_hook_points_to_a_tracker_just_where_pm_would_find_one(answer, project, monkeypatch):
+    monkeypatch.delenv("PM_PATH", raising=False)
+    project.sh("""mkdir -p .agents/pm; echo '{"id_prefix": "x"}' > .agents/pm/settings.json""")
+    assert "pm context" not in answer()
+
+    project.sh(f"rm -r .agents; {sys.executable} -m pm_core init; git clean -fdq")
+    assert "`pm context`" in answer()
 
 
 def test_the_hook_says_why_there_is_no_pack(answer, proved, tmp_path):
-    assert "could not read" in answer(cwd=7)
+    assert answer(cwd=7) == answer(raw=b"[]") == answer()
     assert "no Task is current" in answer(cwd=str(tmp_path))
     proved.complete()
     assert "is finished" in answer()
     proved.sh("rm .git/memprove/ledger.db*")
     assert "no Pack (ledger_missing)" in answer()
+
+
+def test_the_hook_answers_even_if_it_fails(answer, monkeypatch):
+    monkeypatch.setattr(hook, "read_pack", None)
+    assert "could not read" in answer()
 
 
 def test_the_hook_exports_only_a_plain_session_id(answer, tmp_path, monkeypatch):
@@ -107,3 +123,19 @@ def test_the_served_tools_drive_a_task(cli, proved, monkeypatch):
     assert "run" not in served and served["pack"].read_only
     assert served["pack"].call({}).text == proved.pack()
     assert served["complete"].call({}).structured["data"]["state"] == "completed"
+
+
+members = st.sampled_from(["cwd", "workspace_roots", "session_id", "cursor_version"])
+values = st.recursive(st.none() | st.integers() | st.text() | st.just("/"), st.lists, max_leaves=4)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.dictionaries(members, values), st.integers(0, 200), st.binary(max_size=2))
+def test_any_input_gives_a_usable_event_or_none(said, place, noise):
+    whole = json.dumps(said).encode()
+    assert hook.parse_event(b"\xef\xbb\xbf" + whole) == hook.parse_event(whole) is not None
+
+    for data in (whole, whole[:place], whole[:place] + noise + whole[place:]):
+        if event := hook.parse_event(data):
+            assert os.path.isdir(event.folder)
+            assert not event.session or shlex.quote(event.session) == event.session

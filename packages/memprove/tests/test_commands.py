@@ -47,7 +47,7 @@ def test_each_refusal_has_its_status_and_code_and_writes_nothing(cli):
         (2, "do not go together", "resume --query x"),
         (2, "0 claims", "resume --pack --claims 7"),
         (2, "must follow", "checkpoint create --watch x --next n"),
-        (2, "not a valid pattern", "checkpoint create --fact f --watch 'a\\' --next n"),
+        (2, "matches no file", "checkpoint create --fact f --watch 'a\\' --next n"),
         (2, "--next", "checkpoint create"),
         (2, "report", "run --test-format junit -- true"),
         (2, "new_task excludes", "begin --new-task T --takeover"),

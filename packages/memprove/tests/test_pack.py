@@ -10,6 +10,7 @@ from memprove.quoting import quote, units
 from memprove.rules.capsule import Capsule
 from memprove.rules.task import Task
 from memprove.rules.verdicts import Judge, Present
+from pm_core.text import fault
 from pm_digest import digest
 
 seeded = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -163,3 +164,9 @@ def test_the_capsule_digest_is_that_of_its_canonical_json(proved):
     document = dict(proved.resume().capsule)
 
     assert document.pop("capsule_digest") == digest(document)
+
+
+@seeded
+@given(st.text(min_size=1, max_size=20).filter(lambda t: t.strip() and not fault(t, "credentials")))
+def test_any_text_is_a_query_that_finds_itself(phrase):
+    assert "; 1 match: #1\n" in forms.pack(capsule([("decision", f"a {phrase} b")]), 9000, phrase)

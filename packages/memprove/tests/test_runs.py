@@ -1,11 +1,15 @@
+import os
 import shutil
+import signal
 import sys
+import time
 import venv
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import memprove
 from memprove import Problem
-from memprove.rules.counting import count_output, has_case, runner_of
 from pm_core import Refusal
 
 PASSED = "echo '1 passed in 0.01s'"
@@ -19,16 +23,6 @@ def test_a_first_pytest_needs_no_gitignore_and_names_its_cases(project):
     assert (recorded.status, recorded.tests, project.verdicts()) == ("PASS", 3, ["verified"])
     with pytest.raises(Problem, match="not among"):
         project.fact(cases=["magic_is_refused"])
-
-
-def test_a_file_edited_during_the_run_and_put_back_gives_no_fact(project):
-    script = f"cp -p header.py ../old; echo > header.py; cp -p ../old header.py; {PASSED}"
-
-    recorded = project.run("sh", "-c", script, test=True)
-
-    assert "DISTURBED" in recorded.summary() and "「header.py」" in recorded.summary()
-    with pytest.raises(Problem, match=r"evidence_stale.*header\.py"):
-        project.fact()
 
 
 def test_stale_bytecode_cannot_produce_a_pass(project):
@@ -137,49 +131,6 @@ def test_credentials_are_refused_in_statements_and_masked_in_output(project, mon
 
 
 @pytest.mark.parametrize(
-    ("format", "output", "expected"),
-    [
-        (
-            "pytest",
-            "\x1b[31m== 1 failed, 2 passed, 3 xpassed, 1 error in 61.0s (0:01:01) ==",
-            (2, 2),
-        ),
-        ("unittest", "Ran 5 tests in 0s\n\nOK (skipped=1, expected failures=1)", (3, 0)),
-        ("unittest", "Ran 5 tests in 0s\r\n\r\nFAILED (failures=1, errors=2)", (2, 3)),
-        (
-            "cargo",
-            "---- a stdout ----\ntest result: ok. 9 passed; 0 failed\nfailures:\n"
-            "test result: FAILED. 1 passed; 1 failed\ntest result: ok. 2 passed; 0 failed",
-            (3, 1),
-        ),
-        ("go", "--- PASS: TestA (0s)\n--- SKIP: TestB (0s)\n    --- FAIL: TestC/x (0s)", (1, 1)),
-        ("go", '{"Action":"pass","Package":"m","Test":"TestA"}\n{"Action":"pass"}', (1, 0)),
-        ("node", "ok 1 - adds\nok 2 - /work/empty.js\n# pass 2\n# fail 0\n# cancelled 1", (1, 1)),
-        ("jest", "Test Suites: 1 passed, 1 total\nTests:  1 skipped, 2 passed, 3 total", (2, 0)),
-        ("vitest", " Test Files  1 failed (1)\n      Tests  1 failed | 2 passed (3)", (2, 1)),
-    ],
-)
-def test_each_runners_summary_is_counted_and_recognised(format, output, expected):
-    found, count = count_output(None, output)
-
-    assert (found, count[:2]) == (format, expected)
-
-
-def test_runners_are_told_from_commands_that_only_mention_them():
-    commands = ["uv run pytest", "npx vitest", "go test", "node --test", "pip install pytest", "go"]
-
-    assert [runner_of(c.split()) for c in commands] == [
-        "pytest",
-        "vitest",
-        "go",
-        "node",
-        None,
-        None,
-    ]
-    assert has_case(["a.py::test_x[1]"], "test_x") and not has_case(["a.test_xy"], "test_x")
-
-
-@pytest.mark.parametrize(
     ("setup", "prefix"),
     [
         ("mv value.py real.txt; ln -s real.txt value.py", ()),
@@ -217,3 +168,92 @@ def test_the_pack_never_offers_a_reaffirmation_that_would_be_refused(project):
     with pytest.raises(Problem, match="evidence_stale"):
         project.checkpoint(reaffirm=[1], next="Go on.")
     assert "cases 「test_a」" in pack
+
+
+def test_a_file_that_a_report_overwrites_stays_content(project):
+    write = "echo '<testsuite><testcase name=\"a\"/></testsuite>' | tee out.xml > $0"
+    project.sh("echo '<settings/>' > config.xml")
+
+    statuses = [
+        project.run("sh", "-c", write, name, reports=["*.xml"]).status
+        for name in ("out.xml", "out.xml", "config.xml")
+    ]
+
+    assert statuses == ["PASS", "PASS", "DISTURBED"]
+
+
+@pytest.mark.parametrize("glob", ["**/*.xml", "out/**", "o**t/deep/r.xml", "{}/out/*/r.xml"])
+def test_reports_are_found_by_any_glob_among_looping_links(project, glob):
+    project.sh("mkdir -p out/deep; ln -s . out/a; ln -s . out/b")
+    write = "echo '<testsuite><testcase name=\"a\"/></testsuite>' > out/deep/r.xml"
+
+    recorded = project.run("sh", "-c", write, reports=[glob.format(project.folder)])
+
+    assert (recorded.status, recorded.tests) == ("PASS", 1)
+
+
+def test_go_is_asked_to_name_its_tests_and_to_use_no_cached_result(project, monkeypatch):
+    monkeypatch.setenv("GOFLAGS", "-race")
+    script = 'test "$GOFLAGS" = "-v -count=1 -race" && echo "--- PASS: TestA (0s)"'
+
+    assert project.run("sh", "-c", script, test_format="go").status == "PASS"
+
+
+def test_output_is_whole_on_a_pipe_that_does_not_block(project):
+    read, write = os.pipe()
+    os.set_blocking(write, False)
+    with open(read, "rb") as reader, ThreadPoolExecutor() as pool:
+        echoed = pool.submit(lambda: time.sleep(0.3) or reader.read())
+        memprove.run(project.host, ["head", "-c", "1000000", "/dev/zero"], echo=(write, None))
+        os.close(write)
+
+        assert len(echoed.result()) == 1_000_000
+
+
+def test_a_reader_that_went_away_does_not_stop_the_tests(project):
+    read, write = os.pipe()
+    os.close(read)
+
+    recorded = memprove.run(project.host, ["sh", "-c", PASSED], echo=(write, None), test=True)
+
+    os.close(write)
+    assert recorded.status == "PASS"
+
+
+@pytest.mark.parametrize(("ending", "ran"), [("exit 255", 2), ("kill -INT $PPID; sleep 1", 1)])
+def test_only_a_signal_stops_a_rerun(project, ending, ran):
+    project.run("sh", "-c", f"if test -e broken; then {ending}; fi", test_cases=1)
+    project.fact()
+    project.run()
+    project.fact()
+    project.sh("touch broken")
+    kept = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert len(project.rerun(echo=(None, None)).runs) == ran
+    finally:
+        signal.signal(signal.SIGINT, kept)
+
+
+@pytest.mark.parametrize("cwd", ["..", os.fsdecode(b"caf\xe9")])
+def test_a_folder_that_could_not_be_recorded_is_refused_before_anything_runs(project, cwd):
+    (project.folder / cwd).mkdir(exist_ok=True)
+
+    with pytest.raises(Refusal, match="invalid_input: cwd"):
+        project.run("touch", "ran", cwd=cwd)
+
+    assert not (project.folder / cwd / "ran").exists()
+
+
+@pytest.mark.parametrize("program", ["./check", "./uv"])
+def test_a_script_or_a_project_runner_leads_to_its_python(project, program):
+    venv.create(project.folder / ".venv", symlinks=True)
+    project.sh(
+        "echo .venv > .gitignore; echo '#!/bin/sh' > uv;"
+        'echo "#!$PWD/.venv/bin/python" > check; chmod +x uv check'
+    )
+    project.run(program, test_cases=1)
+    project.fact()
+
+    project.sh("cd .venv/lib/*/site-packages; mkdir new-1.0.dist-info")
+
+    assert "stale (environment_changed)" in project.pack()

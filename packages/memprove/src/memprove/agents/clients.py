@@ -1,10 +1,10 @@
 """`memprove init`: the session-start hook and the MCP server, in each client's settings."""
 
-import shlex
 from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
 
+from memprove.evidence.programs import shell_line
 from memprove.workspace import CLIENT_SESSION, Workspace
 from pm_core.clients import (
     Client,
@@ -54,7 +54,7 @@ def connect(workspace: Workspace, clients: Sequence[Client], *, dry_run: bool) -
 
 
 def _add_hook(client: Client, program: str, settings: Settings) -> None:
-    command = shlex.join([program, "hook", "session-start", "--client", client])
+    command = shell_line([program, "hook", "session-start", "--client", client])
     if client == "cursor":
         settings.setdefault("version", 1)
         entries = handlers = array(settings, "hooks", "sessionStart")

@@ -12,7 +12,7 @@ def main() -> None:
     gc.disable()  # one short command makes many objects and no cycles worth finding
     status = run(sys.argv[1:])
     gc.freeze()
-    sys.exit(status)
+    sys.exit(status - 2**32 if status >= 2**31 else status)  # Windows takes a signed number
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -7,17 +7,23 @@ starts Python (`make`, `tox`, `python -I`), which an environment variable would 
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from memprove.evidence.probe import stamp
+from memprove.evidence.installed import without_env
+from memprove.evidence.stamps import stamp
 from memprove.rules.content import Tree
 from memprove.workspace import Workspace
 
 
+def mirror_of(argv: Sequence[str], folder: Path) -> Path | None:
+    """Where else the command may keep bytecode. `python -I` ignores it, so both places count."""
+    prefix = without_env(argv)[1].get("PYTHONPYCACHEPREFIX")
+    return folder / prefix if prefix else None
+
+
 def discard_unknown(workspace: Workspace, tree: Tree, mirror: Path | None) -> None:
-    """`mirror` is the command's PYTHONPYCACHEPREFIX, which `python -I` would ignore."""
     known = workspace.recall("bytecode")
     for path, origin in _compiled(workspace.root, tree, mirror):
         if known.get(ascii(path)) != origin:
@@ -47,4 +53,4 @@ def _compiled(root: Path, tree: Tree, mirror: Path | None) -> Iterator[tuple[str
         with suppress(FileNotFoundError, NotADirectoryError):
             for found in list(os.scandir(cache)):
                 if found.name.endswith(".pyc") and (source := stems.get(found.name.split(".")[0])):
-                    yield found.path, f"{stamp(found.stat())} {source}"
+                    yield found.path, f"{stamp(os.fsencode(found), found.stat())} {source}"

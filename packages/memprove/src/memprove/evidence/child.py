@@ -4,6 +4,7 @@ import hashlib
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,10 +12,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from memprove.evidence import programs
+
+Echo = Sequence[int | None]
+"""The descriptors to which a command's stdout and stderr are copied, or None."""
+
 KEPT_BYTES = 2**26
 """How much of the end of each stream is kept for counting tests."""
 
-_FORWARDED = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP")
+_FROM_KEYBOARD = ("SIGINT", "SIGQUIT", "SIGBREAK")
+_FORWARDED = (*_FROM_KEYBOARD, "SIGTERM", "SIGHUP")
 _LINGER = 0.5
 
 
@@ -43,10 +50,17 @@ class Stream(threading.Thread):
                 self._hash.update(data)
                 self._kept += data
                 del self._kept[:-KEPT_BYTES]
-                with suppress(OSError):  # a reader that went away does not stop the tests
-                    while data and self._echo is not None:
-                        data = data[os.write(self._echo, data) :]
+                self._copy(data)
                 self._echoing = False
+
+    def _copy(self, data: bytes) -> None:
+        while data and self._echo is not None:
+            try:
+                data = data[os.write(self._echo, data) :]
+            except BlockingIOError:  # Node.js leaves the pipes that it shares non-blocking
+                time.sleep(0.005)
+            except OSError:  # a reader that went away does not stop the tests
+                self._echo = None
 
     def drain(self) -> None:
         """Wait for what the child wrote, but not for a daemon that inherited the pipe."""
@@ -58,7 +72,7 @@ class Stream(threading.Thread):
 
     @property
     def text(self) -> str:
-        return bytes(self._kept).decode(errors="replace")
+        return self._kept.decode(errors="replace")
 
     @property
     def digest(self) -> str:
@@ -66,22 +80,21 @@ class Stream(threading.Thread):
 
 
 def execute(
-    argv: Sequence[str], folder: Path, environment: Mapping[str, str], echo: Sequence[int | None]
+    argv: Sequence[str], folder: Path, environment: Mapping[str, str], echo: Echo
 ) -> Finished:
-    """Run to the end. `echo` gives the descriptors for its stdout and stderr."""
     received: list[int] = []
     child: subprocess.Popen[bytes] | None = None
 
     def forward(number: int, _: object) -> None:
         received.append(number)
-        if child and not _sent_by_terminal(number):
-            child.send_signal(number)
+        if child and not _reached_child(number):
+            _send(child, number)
 
     with _handling(forward):
-        pipe = subprocess.PIPE
-        child = subprocess.Popen(argv, 0, cwd=folder, env=environment, stdout=pipe, stderr=pipe)
+        command, pipe = programs.command(argv, folder, environment), subprocess.PIPE
+        child = subprocess.Popen(command, 0, cwd=folder, env=environment, stdout=pipe, stderr=pipe)
         for number in tuple(received):
-            child.send_signal(number)
+            _send(child, number)
         assert child.stdout and child.stderr
         streams = Stream(child.stdout, echo[0]), Stream(child.stderr, echo[1])
         status = child.wait()
@@ -90,12 +103,19 @@ def execute(
     return Finished(status if status >= 0 else 128 - status, bool(received), *streams)
 
 
-def _sent_by_terminal(number: int) -> bool:
+def _send(child: "subprocess.Popen[bytes]", number: int) -> None:
+    """Windows can send one process nothing but its end."""
+    child.send_signal(signal.SIGTERM if programs.WINDOWS else number)
+
+
+def _reached_child(number: int) -> bool:
     """Ctrl-C reaches the whole foreground group, and a second one would cut cleanup short."""
-    if signal.Signals(number).name not in _FORWARDED[:2]:
+    if signal.Signals(number).name not in _FROM_KEYBOARD:
         return False
-    with suppress(OSError):
-        return os.name == "nt" or os.tcgetpgrp(0) == os.getpgrp()
+    if sys.platform == "win32":
+        return True
+    with suppress(OSError), open(os.ctermid(), "rb", buffering=0) as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
     return False
 
 

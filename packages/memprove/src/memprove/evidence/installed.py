@@ -11,21 +11,23 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from memprove.evidence import programs
+from memprove.rules.runners import PYTHON, program_name
 from pm_digest import digest
 
-_PYTHON = r"(?:python|pypy)[\d.]*w?(?:\.exe)?"
-_PRINT_PATH = "import sys; sys.stdout.write('\\0'.join(sys.path))"
+# In ASCII, whatever its locale, and with no import that a file of the workspace could answer.
+_PRINT_PATH = "import sys; print(); print(ascii(sys.path))"
 _PROJECT_RUNNERS = ("uv", "poetry", "pdm")
 _METADATA = (".dist-info", ".egg-info", ".egg-link", ".egg")
 
 
-def site_folders(
-    argv: Sequence[str], folder: Path, root: Path, *, python_tests: bool
-) -> list[str] | None:
-    """Where the command's Python finds distributions, or None if it is not a Python command."""
+def site_folders(argv: Sequence[str], folder: Path, root: Path, *, python_tests: bool) -> list[str]:
+    """Where the command's Python finds distributions; nowhere if it is not a Python command."""
+    from ast import literal_eval
+
     argv, environment = without_env(argv)
     if not (python := _interpreter(argv[0], folder, root, environment, python_tests)):
-        return None
+        return []
     try:
         printed = subprocess.run(
             [python, "-B", "-c", _PRINT_PATH],
@@ -35,9 +37,10 @@ def site_folders(
             capture_output=True,
             timeout=60,
         ).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    places = [folder / entry for entry in printed.decode(errors="replace").split("\0") if entry]
+        entries = literal_eval(re.findall(rb"(?m)^\['.*\]", printed)[-1].decode())
+    except (OSError, subprocess.TimeoutExpired, IndexError, SyntaxError, ValueError):
+        return []
+    places = [folder / entry for entry in entries if entry]
     return [
         str(place)
         for place in places
@@ -55,15 +58,33 @@ def fingerprint(sites: Sequence[str], recorded_root: str, root: Path) -> str:
         if site.is_relative_to(recorded_root):
             own = root / site.relative_to(recorded_root)
             site = own if own.is_dir() else site
-        with suppress(OSError):
-            names += (name.lower() for name in os.listdir(site) if name.endswith(_METADATA))
+        names += (name.lower() for name in _metadata(site))
     return digest(sorted(map(ascii, names)))
+
+
+def stamps(sites: Sequence[str]) -> dict[Path, int]:
+    """When each distribution was installed, which an upgrade changes even if it is undone.
+
+    One that was built from a folder has no time: `uv run` rebuilds the project as it sees fit.
+    """
+    found = dict.fromkeys((Path(site, name) for site in sites for name in _metadata(site)), 0)
+    for path in found:
+        if not (path / "direct_url.json").exists():
+            with suppress(OSError):
+                found[path] = (path / "RECORD").stat().st_mtime_ns
+    return found
+
+
+def _metadata(site: str | Path) -> list[str]:
+    with suppress(OSError):
+        return [name for name in os.listdir(site) if name.endswith(_METADATA)]
+    return []
 
 
 def without_env(argv: Sequence[str]) -> tuple[Sequence[str], dict[str, str]]:
     """Apply a leading `env NAME=value ...`."""
     environment = dict(os.environ)
-    if Path(argv[0]).name == "env":
+    if program_name(argv[0]) == "env":
         for place, word in enumerate(argv[1:], 1):
             name, assigns, value = word.partition("=")
             if not assigns:
@@ -75,25 +96,19 @@ def without_env(argv: Sequence[str]) -> tuple[Sequence[str], dict[str, str]]:
 def _interpreter(
     program: str, folder: Path, root: Path, environment: Mapping[str, str], python_tests: bool
 ) -> str | None:
-    from shutil import which
+    def find(name: str | Path) -> str | None:
+        return programs.find(str(name), folder, environment)
 
-    def find(name: str) -> str | None:
-        located = str(folder / name) if os.path.dirname(name) else name
-        return which(located, path=environment.get("PATH"))
-
-    def beside(scripts: Path) -> str | None:
-        return which("python", path=scripts)
-
-    if not (found := find(program)) or re.fullmatch(_PYTHON, Path(found).name):
+    if not (found := find(program)) or re.fullmatch(PYTHON, program_name(found)):
         return found
-    if Path(found).stem in _PROJECT_RUNNERS:
-        scripts = Path(".venv", "Scripts" if os.name == "nt" else "bin")
-        if own := beside(folder / scripts) or beside(root / scripts):
+    if program_name(found) in _PROJECT_RUNNERS:
+        python = Path(".venv", "Scripts" if programs.WINDOWS else "bin", "python")
+        if own := find(python) or find(root / python):
             return own
     with suppress(OSError), open(found, "rb") as file:
-        first = os.fsdecode(file.readline(1024))
-        if named := re.match(rf"#!(?:\S*/env +(?:-S +)?| *)((?:\S*/)?{_PYTHON})\s", first):
+        first = file.readline(1024).decode(errors="replace")
+        if named := re.match(rf"#!(?:\S*/env +(?:-S +)?| *)((?:\S*/)?{PYTHON})\s", first):
             return find(named[1])
-    return (
-        (beside(Path(found).parent) or find("python") or find("python3")) if python_tests else None
-    )
+    if not python_tests:
+        return None
+    return find(Path(found).with_name("python")) or find("python") or find("python3")

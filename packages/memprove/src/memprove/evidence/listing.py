@@ -1,10 +1,12 @@
 """Which paths make up a workspace. git is asked for names only: its hashes can hide a change."""
 
 import os
-import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+from memprove.evidence import programs
+from memprove.evidence.stamps import is_folder
 from memprove.problems import problem
 from memprove.rules.content import CACHE_TAG, is_cache
 from memprove.workspace import PLAIN_HOME
@@ -38,15 +40,14 @@ def list_paths(folder: Path, patience: float) -> list[bytes]:
         path for path in untracked if not (path.startswith(caches) or is_cache(os.fsdecode(path)))
     ]
     joined = b"/" + b"\0/".join(paths)
-    if any(name in joined for name in (*_RECORDS, b"/__pycache__/", b".pmb")):
+    if any(name in joined for name in (*_RECORDS, b"/__pycache__/")):
         paths = [path for path in paths if not _never_content(b"/" + path)]
     return paths
 
 
 def _never_content(path: bytes) -> bool:
     is_bytecode = path.endswith(b".pyc") and b"/__pycache__/" in path
-    is_bundle = re.search(rb"/[0-9a-f]{32}\.pmb\Z", path) is not None
-    return is_bytecode or is_bundle or _RECORDS[0] in path or _RECORDS[1] in path
+    return is_bytecode or any(name in path for name in _RECORDS)
 
 
 def head(folder: Path, patience: float) -> str | None:
@@ -55,13 +56,21 @@ def head(folder: Path, patience: float) -> str | None:
     return found.stdout.decode().strip() if found and not found.returncode else None
 
 
+def paths_of(commit: str, folder: Path, patience: float) -> list[bytes]:
+    """The content that a commit holds."""
+    listed = _git(folder, patience, "ls-tree", "-rz", "--name-only", commit)
+    paths = listed.stdout.split(b"\0")[:-1] if listed else []
+    return [path for path in paths if not _never_content(b"/" + path)]
+
+
 def _git(
     folder: Path, patience: float, *arguments: str
 ) -> "subprocess.CompletedProcess[bytes] | None":
     """Run git, or return None if it is not installed."""
+    argv = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     try:
         return subprocess.run(
-            ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
+            programs.command(argv, folder, os.environ),
             cwd=folder,
             env={name: value for name, value in os.environ.items() if name not in _REDIRECTS},
             stdin=subprocess.DEVNULL,
@@ -83,11 +92,21 @@ def _walk(folder: Path) -> list[bytes]:
     top, paths, pending = os.fsencode(folder) + b"/", [], [b""]
     while pending:
         prefix = pending.pop()
-        for entry in list(os.scandir(top + prefix)):
-            if entry.name in (b".git", PLAIN_HOME.encode()):
-                continue
-            if entry.is_dir(follow_symlinks=False) and not os.path.exists(entry.path + b"/.git"):
-                pending.append(prefix + entry.name + b"/")
-            else:
-                paths.append(prefix + entry.name)
+        with suppress(FileNotFoundError):  # a folder that another process has just removed
+            for entry in list(os.scandir(top + prefix)):
+                path = prefix + entry.name
+                if entry.name in (b".git", PLAIN_HOME.encode()):
+                    continue
+                if not _is_plain_folder(entry):
+                    paths.append(path)
+                elif not is_cache(os.fsdecode(path) + "/"):
+                    pending.append(path + b"/")
     return paths
+
+
+def _is_plain_folder(entry: os.DirEntry[bytes]) -> bool:
+    return (
+        entry.is_dir(follow_symlinks=False)
+        and not os.path.exists(entry.path + b"/.git")
+        and is_folder(entry.stat(follow_symlinks=False))
+    )

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memprove.evidence.listing import head, list_paths
+from memprove.evidence.stamps import is_folder, mode_of, settles_at, stamp
 from memprove.rules.content import Tree
 from memprove.workspace import Workspace
 from pm_digest import sha256
 
-_SECOND = 10**9
 # Whether the group may write is each checkout's own matter: see `group_write`.
 _MODE = 0o7777 & ~stat.S_IWGRP
 
@@ -22,48 +22,47 @@ _MODE = 0o7777 & ~stat.S_IWGRP
 class Probe(NamedTuple):
     tree: Tree
     commit: str | None
-    names: Sequence[str]
+    paths: Sequence[bytes]
     stamps: Sequence[int]
-    """For each name, a number that any write changes, even one that is undone."""
+    settles_at: int
+    """From when any write is sure to change a stamp."""
     group_writable: Sequence[str]
 
     def touched_since(self, before: "Probe") -> set[str]:
-        then, now = (set(zip(each.names, each.stamps, strict=True)) for each in (before, self))
-        differing = before.tree.files.items() ^ self.tree.files.items()
-        return {name for name, _ in then ^ now} | {name for name, _ in differing}
+        then, now = (set(zip(each.paths, each.stamps, strict=True)) for each in (before, self))
+        touched = {name_of(path) for path, _ in then ^ now}
+        if self.tree.index != before.tree.index:
+            touched.update(name for name, _ in before.tree.files.items() ^ self.tree.files.items())
+        return touched
 
 
 def probe(workspace: Workspace) -> Probe:
     """Look at every file, and read those whose stamp has changed since the last look."""
-    started = time.time_ns()
+    started, top = time.time_ns(), os.fsencode(workspace.root) + b"/"
     paths, stamps, shared = [], [], []
     for path, status in _files(workspace.root, b"", workspace.patience):
         paths.append(path)
-        stamps.append(stamp(status))
-        shared.append(status.st_mode & stat.S_IWGRP)
+        stamps.append(stamp(top + path, status))
+        shared.append(mode_of(status) & stat.S_IWGRP)
     listing = name_of(b"\0".join(paths))
     names = listing.split("\0") if paths else []
     note = workspace.recall("files")
-    tree = Tree(note.get("buckets", {}))
+    tree, latest = Tree(note.get("buckets", {})), 0
     if (note.get("listing"), note.get("stamps")) != (listing, stamps):
         known = dict(zip(note.get("listing", "").split("\0"), note.get("stamps", ()), strict=False))
-        files, settled, top = {}, [], os.fsencode(workspace.root) + b"/"
+        files, trusted = {}, []
         for path, name, mark in zip(paths, names, stamps, strict=True):
+            settles: int | None = 0
             if known.get(name) == mark:
-                files[name], lasting = tree.files[name], True
+                files[name] = tree.files[name]
             else:
-                files[name], lasting = _read(top + path, started)
-            settled.append(mark if lasting else None)
+                files[name], settles = _read(top + path)
+                latest = max(latest, settles or 0)
+            trusted.append(mark if settles is not None and settles < started else None)
         tree = Tree.of(files)
-        workspace.keep_if_possible("files", listing=listing, stamps=settled, buckets=tree.buckets)
+        workspace.keep_if_possible("files", listing=listing, stamps=trusted, buckets=tree.buckets)
     commit = head(workspace.root, workspace.patience)
-    return Probe(tree, commit, names, stamps, list(compress(names, shared)))
-
-
-def stamp(status: os.stat_result) -> int:
-    return hash(
-        (status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode)
-    )
+    return Probe(tree, commit, paths, stamps, latest, list(compress(names, shared)))
 
 
 def name_of(path: bytes) -> str:
@@ -79,31 +78,27 @@ def _files(folder: Path, prefix: bytes, patience: float) -> Iterator[tuple[bytes
             status = os.lstat(top + path)
         except (FileNotFoundError, NotADirectoryError):
             continue
-        if stat.S_ISDIR(status.st_mode):
+        if is_folder(status):
             yield from _files(folder / os.fsdecode(path), prefix + path + b"/", patience)
         else:
             yield prefix + path, status
 
 
-def _read(path: bytes, started: int) -> tuple[str, bool]:
-    """A file's entry, and whether its stamp can be trusted to reveal the next write.
-
-    A write within the same tick of the file system's clock would leave the stamp as it is.
-    """
+def _read(path: bytes) -> tuple[str, int | None]:
+    """A file's entry, and from when its stamp stands for that entry, if it ever does."""
     try:
         status = os.lstat(path)
-        if stat.S_ISLNK(status.st_mode):
+        mode = mode_of(status)
+        if stat.S_ISLNK(mode):
             entry = f"link {sha256(os.readlink(path))}"
-        elif stat.S_ISREG(status.st_mode):
+        elif stat.S_ISREG(mode):
             with open(path, "rb", buffering=0) as file:
                 content = hashlib.file_digest(file, "sha256").hexdigest()
-            entry = f"{status.st_mode & _MODE:o} {content}"
+            entry = f"{mode & _MODE:o} {content}"
         else:
             entry = "special"
     except FileNotFoundError:
-        return "gone", False
+        return "gone", None
     except PermissionError:
-        return f"unreadable {stamp(os.lstat(path))}", False
-    written = max(status.st_ctime_ns, status.st_mtime_ns if os.name == "nt" else 0)
-    tick = _SECOND // 20 if written % _SECOND else 2 * _SECOND
-    return entry, written + tick < started
+        return f"unreadable {stamp(path, os.lstat(path))}", None
+    return entry, settles_at(path, status)

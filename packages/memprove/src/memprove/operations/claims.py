@@ -10,8 +10,8 @@ from memprove.operations.vocabulary import Label, Statement, TaskWrite
 from memprove.problems import problem
 from memprove.quoting import numbers
 from memprove.rules import checks
-from memprove.rules.content import watcher
 from memprove.rules.task import Claim, Kind, Run
+from memprove.rules.watching import watches_any
 from memprove.store.memory import Memory
 from memprove.store.visit import Visit, Write
 from pm_core.host import Host
@@ -104,14 +104,10 @@ class Batch:
         memory, latest = self.memory, self.memory.task.latest_run
         runs = [memory.run(label) for label in labels] or ([latest] if latest else [])
         require_support(memory, runs, watch, cases)
-        for globs in {watch, *((glob,) for glob in watch if glob[0] != "!")} - {()}:
-            try:
-                matches = watcher(globs)
-            except ValueError:
-                raise invalid("watch", "is not a valid pattern.") from None
-            if not any(map(matches, memory.files(runs[0]))):
-                remedy = "Write each pattern as in .gitignore, from the workspace's top folder."
-                raise invalid("watch", "matches no file that was tested.", remedy)
+        each_alone = ((glob,) for glob in watch if not glob.startswith("!"))
+        if watch and not all(watches_any(g, memory.files(runs[0])) for g in {watch, *each_alone}):
+            remedy = "Write each pattern as in .gitignore, from the workspace's top folder."
+            raise invalid("watch", "matches no file that was tested.", remedy)
         return runs
 
     def numbers(self) -> str:

@@ -8,6 +8,10 @@ from memprove.rules.task import MOVES, Claim, Run, Session, State, Task
 from memprove.rules.verdicts import VERIFIED, Judge
 
 RUN_TESTS = "Run the tests with `memprove run -- COMMAND`, then try again."
+COUNT_TESTS = (
+    "If it does run tests, say how to count them: `memprove run --test -- COMMAND` reads a "
+    "runner's summary, `--report GLOB` its JUnit XML, and `--test-cases N` takes your word."
+)
 
 
 def require_intact(task: Task) -> None:
@@ -97,11 +101,16 @@ def check_evidence(judge: Judge, runs: Sequence[Run], watch: tuple[str, ...] = (
             raise problem(
                 "evidence_stale",
                 f"Run {run.label} proves nothing: {quoted_list(run.touched)} changed while it ran.",
-                "Run it again. If the tests themselves write that file, have git ignore it.",
+                "Run it again. If the tests themselves write there, have git ignore it.",
             )
-        if not run.passed_tests:
-            what = f"is {run.status}" if run.counted else "is not a test run"
-            raise problem("invalid_request", f"Run {run.label} {what}.", RUN_TESTS)
+        if not run.counted:
+            message = f"Run {run.label} is not a test run: its command is no runner that is known."
+            raise problem("invalid_request", message, COUNT_TESTS)
+        if run.status == "NOT_RUN":
+            message = f"Run {run.label} is NOT_RUN: it showed no test that passed."
+            raise problem("invalid_request", message, COUNT_TESTS)
+        if run.status == "FAIL":
+            raise problem("invalid_request", f"Run {run.label} is FAIL.", RUN_TESTS)
         if (latest := judge.latest(run, watch)) and latest.status != "PASS":
             raise problem(
                 "evidence_stale",

@@ -6,7 +6,7 @@ run stores only the buckets that changed, and comparing two trees reads only tho
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from zlib import crc32
 
@@ -33,7 +33,7 @@ CACHE_TAG = "CACHEDIR.TAG"
 _CACHE = re.compile(
     "(?:^|/)(?:"
     + "|".join(re.escape(name) + ("" if name[-1] == "/" else r"(?:\.[^/]*)?\Z") for name in CACHES)
-    + ")"
+    + r"|[0-9a-f]{32}\.pmb\Z)"  # and the bundles of a sync into the workspace
 )
 
 
@@ -111,13 +111,3 @@ class Comparison:
         before = unpack(self._bucket(recorded)) if recorded else {}
         after = unpack(self._now.buckets.get(name, ""))
         return {path: path not in before for path, _ in before.items() ^ after.items()}
-
-
-@cache
-def watcher(globs: Sequence[str]) -> Callable[[str], bool]:
-    """Whether a path matches these .gitignore-style patterns. With none, every path does."""
-    if not globs:
-        return bool
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", glob) for glob in globs).match_file

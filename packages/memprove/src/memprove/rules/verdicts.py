@@ -5,8 +5,9 @@ from functools import cache
 from itertools import chain
 from typing import Any, Literal, NamedTuple
 
-from memprove.rules.content import watcher
+from memprove.rules.outcomes import Passed
 from memprove.rules.task import Claim, Run, Task
+from memprove.rules.watching import watches_any
 
 ONTOLOGY = 1
 """The version of these rules."""
@@ -77,6 +78,10 @@ class Judge:
         self._drift = cache(self._find_drift)
         self._latest = cache(self._find_latest)
         self._ruling = cache(self._rule)
+        self._changed = cache(lambda run_id: list(self.changed(task.runs[run_id])))
+        self._passed = cache(
+            lambda run_id: Passed(present.passed(task.runs[run_id]) if present else ())
+        )
 
     def changed(self, run: Run) -> Iterator[str]:
         """The files that are not as they were when the run was made. One may come twice."""
@@ -109,12 +114,7 @@ class Judge:
 
     def has_cases(self, runs: Sequence[Run], cases: Sequence[str]) -> bool:
         """Whether each of these tests passed in one of the runs."""
-        if not (cases and self.present):
-            return not cases
-        from memprove.rules.counting import has_case
-
-        passed = [name for run in runs for name in self.present.passed(run)]
-        return all(has_case(passed, case) for case in cases)
+        return all(any(case in self._passed(run.id) for run in runs) for case in cases)
 
     def fresh_support(self, fact: Claim, cited: Sequence[Run] = ()) -> list[Run] | None:
         """Runs that verify a fact now: those cited, or else the latest of each of its commands."""
@@ -144,13 +144,10 @@ class Judge:
 
     def _find_drift(self, run_id: str, watch: tuple[str, ...]) -> tuple[str, ...]:
         run, reasons = self.task.runs[run_id], []
-        if any(watcher(watch)(path) for path in self.changed(run)):
+        if watches_any(watch, self._changed(run_id)) if watch else any(self.changed(run)):
             reasons.append("worktree_changed")
-        if (
-            self.present
-            and run.python
-            and self.present.installed(run.python) != run.python["digest"]
-        ):
+        python = run.python
+        if self.present and python and self.present.installed(python) != python["digest"]:
             reasons.append("environment_changed")
         return tuple(reasons)
 

@@ -1,6 +1,6 @@
 """A Task in one snapshot of the ledger, joined to the workspace as it is now."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
@@ -26,6 +26,7 @@ class Memory:
         self.visit, self.view, self.task = visit, view, task
         session = task.sessions.get(visit.context.get("session", ""))
         self.own = session if session and not session.ended else None
+        self._files: dict[str, list[str]] = {}
 
     @cached_property
     def judge(self) -> Judge:
@@ -57,9 +58,12 @@ class Memory:
             return self.judge
         return Judge(self.task, None)
 
-    def files(self, run: Run) -> Iterator[str]:
-        for bucket in self._index(run.tree).values():
-            yield from unpack(self._bucket(bucket))
+    def files(self, run: Run) -> list[str]:
+        """The paths that a run was made on."""
+        if run.tree not in self._files:
+            buckets = map(self._bucket, self._index(run.tree).values())
+            self._files[run.tree] = [path for bucket in buckets for path in unpack(bucket)]
+        return self._files[run.tree]
 
     def lacking(self, tree: Tree) -> list[Change]:
         """The parts to add so that the Task holds this tree."""
