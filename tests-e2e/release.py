@@ -7,34 +7,43 @@ import hashlib
 import shutil
 import subprocess
 import sys
+from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from support.distributions import FOLDERS, ROOT, declared, siblings
+from support.distributions import FOLDERS, ROOT, declared, package, siblings
 from support.installs import Shell, build_wheels, make_venv
 from support.pages import run_examples
+from support.stories import STORIES, TINY, play, tell
 
 PYTHONS = ("3.11", "3.13")
 RESOLUTIONS = ("highest", "lowest-direct")
 
 
-def accept(name, wheels, scratch):
-    """Install it alone, import all that it exports, and run its README."""
-    outside = [
-        str(needed)
-        for member in (name, *siblings(name))
-        for needed in declared(member)
-        if needed.name not in FOLDERS
+def install(name, wheels, place, python, resolution, extra=None):
+    """A user with this distribution alone. Naming its dependencies makes them direct ones."""
+    needed = declared(name, extra) + [
+        each for member in siblings(name) for each in declared(member)
     ]
+    outside = [str(each) for each in needed if each.name not in FOLDERS]
+    options = ("--only-binary", ":all:", "--resolution", resolution, *outside)
+    venv = make_venv(place / "venv", wheels, [name], *options, python=python)
+    return Shell(venv, place / "work", git=True)
+
+
+def accept(name, wheels, scratch):
+    """Run its README without extras; then with them, run each of its commands."""
     for python, resolution in product(PYTHONS, RESOLUTIONS):
         place = scratch / f"{name}-{python}-{resolution}"
-        options = ("--resolution", resolution, *outside)
-        venv = make_venv(place / "venv", wheels, [name], *options, python=python)
-        user = Shell(venv, place / "work", git=True)
-        user.run("python", "-c", f"from {name.replace('-', '_')} import *")
+        user = install(name, wheels, place / "bare", python, resolution)
+        user.run("python", "-c", f"from {package(name).name} import *")
         assert run_examples(FOLDERS[name] / "README.md", user), "the README shows nothing to run"
-        print(f"{name}: accepted on Python {python} with the {resolution} dependencies")
+
+        user = install(name, wheels, place / "all", python, resolution, "all")
+        if story := STORIES.get(name):
+            tell(story(user.folder, TINY, "a"), partial(play, user))
+        print(f"{name}: accepted on Python {python} with the {resolution} dependencies", flush=True)
 
 
 def release(name, wheels, scratch):

@@ -1,13 +1,12 @@
 """A suite through the installed `pm`: the main job, many writers, and killed processes."""
 
 import json
-import random
 import subprocess
-import time
 
 import pytest
 
 from support.suites import BruteForce, frozen, model_of
+from support.writers import kill_at_random, race_16
 
 RECORDER = """
 import sys
@@ -41,10 +40,6 @@ def user(shell):
     guard = ["--proposal", proposal["data"]["proposal"], "--revision", proposal["revision"]]
     user.pm("case", "select", "suite", "--max-cases", 32, "--op", "plan", *guard)
     return user
-
-
-def recorder(user, *arguments):
-    return user.start("python", "-c", RECORDER, *arguments, stdout=subprocess.PIPE)
 
 
 def executions(user):
@@ -90,10 +85,8 @@ def test_a_matrix_is_recorded_from_its_reports_and_no_read_loads_a_solver(user):
 
 
 def test_16_recorders_lose_nothing_and_apply_nothing_twice(user):
-    # Two processes share each name, so every request is also raced by its own retry.
-    recorders = [recorder(user, f"w{n % 8}", 0, 20) for n in range(16)]
+    race_16(user, RECORDER, 20)
 
-    assert [len(each.communicate()[0].split()) for each in recorders] == [20] * 16
     expected = [f"w{name}-{n}/{at}" for name in range(8) for n in range(20) for at in (1, 2)]
     assert executions(user) == sorted(expected)
     assert user.pm("verify")["data"]["events"] == 2 + 160
@@ -110,13 +103,7 @@ def test_of_writers_at_one_revision_exactly_one_wins(user):
 
 
 def test_kill_9_loses_no_acknowledged_batch_and_leaves_no_half_of_one(user):
-    chance, acknowledged = random.Random(0), 0
-    for _ in range(20):
-        with recorder(user, "w", acknowledged, 10**6) as process:
-            first = process.stdout.readline()
-            time.sleep(chance.uniform(0, 0.01))
-            process.kill()
-            acknowledged = int((first + process.stdout.read()).split()[-1]) + 1
+    acknowledged = kill_at_random(user, RECORDER, 20)
     in_flight = user.pm("case", "recover", "suite", "--op", f"w-{acknowledged}")["data"]["outcome"]
 
     committed = acknowledged + (in_flight == "committed")

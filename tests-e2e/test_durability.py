@@ -1,10 +1,7 @@
 """Many writers, killed processes and failing disks, against the installed `pm`."""
 
-import ctypes
 import json
 import os
-import random
-import resource
 import signal
 import sqlite3
 import subprocess
@@ -12,6 +9,9 @@ import time
 from contextlib import closing
 
 import pytest
+
+from support.faults import obey_permissions, room_for
+from support.writers import kill_at_random, race_16, start_writer
 
 WRITER = """
 import sys
@@ -43,15 +43,9 @@ def comments(user):
     return sorted(json.loads(line)["value"]["text"] for line in lines)
 
 
-def writer(user, *arguments):
-    return user.start("python", "-c", WRITER, *arguments, stdout=subprocess.PIPE)
-
-
 def test_16_writer_processes_lose_nothing_and_apply_nothing_twice(user):
-    # Two processes share each name, so every request is also raced by its own retry.
-    writers = [writer(user, f"w{n % 8}", 0, 40) for n in range(16)]
+    race_16(user, WRITER, 40)
 
-    assert [len(each.communicate()[0].split()) for each in writers] == [40] * 16
     assert comments(user) == sorted(f"w{name} {n}" for name in range(8) for n in range(40))
     assert user.pm("verify")["data"] == {"valid": True, "items": 321, "events": 641}
 
@@ -62,24 +56,11 @@ def test_of_simultaneous_claims_exactly_one_wins(user):
 
 
 def test_kill_9_at_random_points_loses_no_acknowledged_write(user):
-    rng, acknowledged = random.Random(0), 0
-    for _ in range(25):
-        with writer(user, "w", acknowledged, 10**6) as process:
-            first = process.stdout.readline()
-            time.sleep(rng.uniform(0, 0.01))
-            process.kill()
-            acknowledged = int((first + process.stdout.read()).split()[-1]) + 1
-    writer(user, "w", acknowledged, acknowledged + 1).communicate()  # retries the one in flight
+    acknowledged = kill_at_random(user, WRITER, 25)
+    start_writer(user, WRITER, "w", acknowledged, acknowledged + 1).communicate()  # a retry
 
     assert comments(user) == sorted(f"w {n}" for n in range(acknowledged + 1))
     assert user.pm("verify")["data"]["items"] == acknowledged + 2
-
-
-def obey_permissions():
-    """Make a child of root heed file modes as any user does."""
-    if os.geteuid() == 0:
-        pr_capbset_drop, cap_dac_override = 24, 1
-        assert ctypes.CDLL(None).prctl(pr_capbset_drop, cap_dac_override, 0, 0, 0) == 0
 
 
 @pytest.mark.parametrize("a_writer_has_it_open", [False, True])
@@ -102,12 +83,9 @@ def test_in_a_read_only_folder_reads_work_and_writes_refuse(user, a_writer_has_i
 
 
 def test_a_full_disk_refuses_and_the_same_command_then_succeeds(user):
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
-
     write = ("comment", "shared", "word " * 20_000, "--op", "k")
     for command in (write, ("backup", "copy.db")):
-        refusal = user.pm(*command, exit=5, preexec_fn=little_room)["refusal"]
+        refusal = user.pm(*command, exit=5, preexec_fn=room_for(40_000))["refusal"]
         assert refusal["code"] == "disk_full"
 
     assert [path.name for path in user.folder.iterdir()] == [".agents"]

@@ -70,6 +70,6 @@ class Bench:
             print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def time_once(shell, argv, stdout=subprocess.DEVNULL):
-    done = shell.run("python", "-S", "-c", STOPWATCH, *argv, stdout=stdout)
+def time_once(shell, argv, stdout=subprocess.DEVNULL, input=None):
+    done = shell.run("python", "-S", "-c", STOPWATCH, *argv, stdout=stdout, input=input)
     return Timing(*map(float, done.stderr.splitlines()[-1].split()))

@@ -26,9 +26,11 @@ def rules(name):
     return [package(name) / module for module in listed]
 
 
-def declared(name):
-    """What it requires, without its extras."""
-    return list(map(Requirement, manifest(name)["project"]["dependencies"]))
+def declared(name, extra=None):
+    """What it requires, and what this extra adds."""
+    project = manifest(name)["project"]
+    added = project.get("optional-dependencies", {}).get(extra, [])
+    return list(map(Requirement, project["dependencies"] + added))
 
 
 def siblings(name):

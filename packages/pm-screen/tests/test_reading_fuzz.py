@@ -6,8 +6,7 @@ import os
 import zipfile
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pm_core.refusal import Refusal
 from pm_core.text import fault

@@ -114,8 +114,9 @@ def as_refusal(error: Exception) -> "Refusal":
 
     if isinstance(error, Refusal):
         return error
-    if isinstance(error, OSError):
-        return from_os_error(error)
+    for cause in (error, error.__cause__, *error.args):  # libraries wrap a failed write
+        if isinstance(cause, OSError):
+            return from_os_error(cause)
     if isinstance(error, click.UsageError):
         path = error.ctx.command_path if error.ctx else "pm"
         return Refusal("invalid_input", _usage_problem(error), f"See `{path} --help`.")
