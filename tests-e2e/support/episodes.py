@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 POLICIES = """
-import os, subprocess, sys, time
+import asyncio, os, subprocess, sys, time
 
 def solve(agent):
     print("a policy may print")
@@ -33,6 +33,32 @@ def sloppy(agent):
         agent.step(action)
     while True:
         agent.call("list")
+
+def abandon(agent):
+    if os.fork() == 0:
+        time.sleep(600)
+    os._exit(3)
+
+def shout(agent):
+    agent.step("x" * 2**26)
+    raise ValueError("password=" + "hunter2hunter2 " * 999)
+
+def straggle(agent):
+    if agent.trial == 1:
+        straggle.earlier = agent
+    else:
+        straggle.earlier.call("comment", {"id": "login", "text": "Late"})
+
+def diarise(agent):
+    diarise.file = open("diary", "w")
+    diarise.file.write("not flushed")
+
+async def gather(agent):
+    async def look():
+        while True:
+            agent.call("list")
+    async with asyncio.TaskGroup() as group:
+        group.create_task(look())
 
 def needy(agent):
     while agent.trial > 2 and not os.path.exists("ready"):

@@ -92,6 +92,7 @@ TICKS = itertools.count()
         ({"execute": lambda self, action: Executed("s", 1)}, "No action changed"),
         ({"identity": lambda self: "always"}, "snapshot_id stayed the same"),
         ({"output": lambda self: next(TICKS)}, "Two runs differ"),
+        ({"output": lambda self: {1, 2}}, "plain JSON"),
         ({"reset": lazy}, "second reset"),
         ({"reset": shared}, "share state"),
         ({"refuse": lambda self: 1 / 0}, "must raise a Refusal"),
@@ -143,3 +144,13 @@ def test_an_adapter_needs_only_three_methods():
         assert [tool["name"] for tool in session.briefing()["tools"]] == ["observe", "finish"]
         with pytest.raises(Refusal, match="cannot be forked"):
             session.fork()
+
+
+def test_withheld_paths_are_removed_from_any_adapters_declared_reads():
+    document = SPECIFICATION.document() | {"observable_fields": ["reads"]}
+    document["observation"]["tiers"] = [{"id": "all", "max_tokens": 99, "fields": ["reads"]}]
+    adapter = unsound(read=lambda self, declared: self.state)()
+
+    payload = open_pm_episode(document, adapter).observe().payload
+
+    assert payload == {"reads": {"get": {"item": {"title": "T", "status": "open"}}}}

@@ -1,10 +1,13 @@
+import asyncio
 import io
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from pm_core.cli.main import run
 from pm_episodes import load_record, play_actions
@@ -119,6 +122,10 @@ def test_any_program_can_play_over_json_lines(specification, tmp_path, monkeypat
         (("eval", "tasks", "--policy", "noop", "--jobs", 0), "jobs"),
         (("eval", "tasks", "--policy", "noop", "--out", "tasks"), "out"),
         (("serve", "tasks/a.toml", "--out", "tasks"), "tasks"),
+        (("generate", "--family", "triage", "--out", "tasks/a.toml"), "tasks/a.toml"),
+        (("generate", "--family", "triage", "--out", "tasks/a.toml/more"), "tasks/a.toml"),
+        (("run", "tasks/a.toml", "--policy", "noop", "--out", "tasks/a.toml/run"), "tasks/a.toml"),
+        (("eval", "tasks", "--policy", "noop", "--out", "tasks/a.toml"), "tasks/a.toml"),
     ],
 )
 def test_bad_input_refuses_and_names_its_cause(pm, arguments, start):
@@ -146,3 +153,58 @@ def test_two_tasks_cannot_share_the_name_under_which_they_are_saved(pm, document
     shutil.copy(SAMPLE, "a.toml")
 
     assert "another task" in pm("eval", ".", "--policy", "noop", exit=2)["refusal"]["message"]
+
+
+def test_a_trajectory_and_a_specification_are_not_taken_for_each_other(pm, specification):
+    Path("task.json").write_text(specification.model_dump_json())
+    pm("run", "task.json", "--policy", "noop", "--out", "run.json")
+
+    refusals = pm("check", "run.json", exit=2), pm("replay", "task.json", exit=2)
+
+    assert [each["refusal"]["message"] for each in refusals] == [
+        "run.json: schema: must be pm.agent-episode/v1.",
+        "task.json: schema: must be pm.agent-trajectory/v1.",
+    ]
+
+
+def test_a_refusal_on_opening_names_the_file_and_the_field(pm, edited):
+    Path("task.json").write_text(json.dumps(edited({"task_item_ids": ["ghost"]})))
+
+    refusal = pm("run", "task.json", "--policy", "noop", exit=2)["refusal"]
+
+    assert refusal["details"] == {"field": "task_item_ids.0", "file": "task.json"}
+
+
+def test_the_longest_action_is_taken_whatever_ends_its_line(monkeypatch, capsys):
+    line = b'{"action": "finish"'.ljust(MAX_ACTION_BYTES - 1) + b"}\r\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(line + b"unread\n")))
+
+    assert run(["episode", "run", str(SAMPLE)]) == 0
+
+    assert json.loads(capsys.readouterr().out.splitlines()[-1])["ending"] == "finished"
+
+
+def served(talk):
+    """What a function of the official client returns, from a server that writes `run.json`."""
+    arguments = ["-m", "pm_core", "episode", "serve", str(SAMPLE), "--out", "run.json"]
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+
+    async def session():
+        async with Client(server) as client:
+            return await talk(client)
+
+    return asyncio.run(session())
+
+
+def test_a_server_saves_its_episode_and_never_writes_over_a_played_one(pm, specification):
+    async def play(client):
+        calls = [("task", {}), ("close", specification.reference[0]["input"]), ("finish", {})]
+        return [await client.call_tool(*call) for call in calls]
+
+    told, *_ = served(play)
+
+    assert json.loads(told.content[0].text)["task"] == specification.task
+    assert load_record("run.json").verdict.outcome == "satisfied"
+    Path("notes.txt").write_text("Mine")
+    for file in ("run.json", "notes.txt"):
+        assert pm("serve", SAMPLE, "--out", file, exit=4)["refusal"]["code"] == "file_exists"

@@ -5,8 +5,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from pm_core import Refusal
-from pm_episodes import generate_task, play_actions
+from pm_episodes import define_episode_specification, generate_task, play_actions
 from pm_episodes.gym import PmEpisodeEnv
+from pm_episodes.tracker.world import KEPT, build_world
 
 
 def reward(verdict):
@@ -47,3 +48,21 @@ def test_running_out_of_actions_truncates(specification):
     assert endings == [(False, False)] * 8 + [(False, True)]
     with pytest.raises(Refusal, match="reset"):
         env.step("?")
+
+
+def test_a_task_is_built_once_however_many_there_are(document):
+    tasks = [define_episode_specification(document) for _ in range(KEPT + 1)]
+    env, before = PmEpisodeEnv(tasks, reward), build_world.cache_info().misses
+
+    for index in [*range(len(tasks))] * 2:
+        env.reset(options={"index": index})
+        assert env.step(tasks[index].reference[0])[4]["ok"]
+
+    assert build_world.cache_info().misses - before == len(tasks)
+
+
+def test_an_environment_needs_tasks_and_an_index_among_them(specification):
+    with pytest.raises(Refusal, match="one or more"):
+        PmEpisodeEnv([], reward)
+    with pytest.raises(Refusal, match="from 0 to 0"):
+        PmEpisodeEnv(specification, reward).reset(options={"index": 1})

@@ -6,7 +6,6 @@ from pm_episodes import (
     describe_observation_cost,
     serve_declared_observation,
 )
-from pm_episodes.contracts.paths import join, split
 
 STATE = {"item": {"id": "a", "body": "é" * 100, "answer": 42}, "a.b": [{"x": 1, "y": 2}, {"x": 3}]}
 
@@ -97,7 +96,3 @@ def test_a_payload_is_a_copy():
 def test_a_budget_is_a_positive_number(budget):
     with pytest.raises(Refusal, match="budget_tokens"):
         serve_declared_observation(contract(*LADDER), STATE, budget)
-
-
-def test_any_name_survives_being_written_as_a_path():
-    assert split(join("a.b", "c\\", "d")) == ("a.b", "c\\", "d")

@@ -88,7 +88,7 @@ def nested(depth):
         (act("comment", id="login", text="x" * MAX_ACTION_BYTES), "malformed_action"),
         ({"action": "get", "id": "login"}, "malformed_action"),
         ({"action": "get", "input": "login"}, "malformed_action"),
-        ({"action": ["get"]}, "forbidden_action"),
+        ({"action": ["get"]}, "malformed_action"),
         (act("reopen", id="login"), "forbidden_action"),
         (act("close", id="login"), "invalid_input"),
         (act("observe", everything=True), "invalid_input"),

@@ -1,7 +1,14 @@
 import pytest
 
 from pm_core import Refusal
-from pm_episodes import check_specification, define_episode_specification, open_pm_episode
+from pm_episodes import (
+    check_specification,
+    define_episode_specification,
+    load_record,
+    open_pm_episode,
+    play_actions,
+    replay_episode,
+)
 
 ALL = {"operator": "all", "predicate_ids": ["canceled"]}
 
@@ -47,6 +54,9 @@ ALL = {"operator": "all", "predicate_ids": ["canceled"]}
         ({"verdict.composition": ALL}, "verdict.composition.predicate_ids"),
         ({"recipe.clock": "2026-01-05T09:00:00"}, "recipe.clock"),
         ({"recipe.clock": "Monday"}, "recipe.clock"),
+        ({"recipe.clock": "1970-01-01T00:00:00+05:00"}, "recipe.clock"),
+        ({"recipe.clock": "3000-01-01T00:00:00Z"}, "recipe.clock"),
+        ({"verdict.predicates.0.expected": 1e16}, "verdict.predicates.0.field_equals.expected"),
     ],
 )
 def test_a_contradiction_refuses_at_definition_and_names_its_field(edited, changes, field):
@@ -121,3 +131,17 @@ def test_a_definition_is_a_frozen_copy_that_round_trips(document, specification)
     assert define_episode_specification(written) == specification
     with pytest.raises(ValueError, match="frozen"):
         specification.limits.max_actions = 99
+
+
+def test_the_deepest_specification_replays_from_its_file_and_a_deeper_one_refuses(edited, tmp_path):
+    def nested(levels):
+        predicate = {"kind": "field_present", "path": "items"}
+        for _ in range(levels):
+            predicate = {"id": "deep", "kind": "every", "path": "$.items", "where": predicate}
+        return define_episode_specification(edited({"verdict.predicates": [predicate]}))
+
+    play_actions(nested(44), []).save(tmp_path / "run.json")
+
+    assert replay_episode(load_record(tmp_path / "run.json")) is None
+    with pytest.raises(Refusal, match="more than 48 deep"):
+        nested(45)

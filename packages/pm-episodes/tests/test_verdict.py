@@ -142,3 +142,12 @@ def test_evidence_is_the_same_whatever_is_withheld():
 
     assert one == other
     assert one.predicates[0].evidence_digest is None
+
+
+def test_quantifiers_from_the_root_do_not_multiply_their_cost():
+    predicate = equals("", 0)
+    for _ in range(20):  # 100^20 tests, if each were asked again for every member
+        predicate = {"kind": "every", "path": "$.many", "where": predicate}
+
+    assert judge(predicate, state={"many": [0] * 100}).outcome == "satisfied"
+    assert judge(predicate, state={"many": [0] * 99 + [1]}).outcome == "violated"

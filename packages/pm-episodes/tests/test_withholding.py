@@ -1,9 +1,11 @@
 import json
 import tomllib
+from unittest.mock import ANY
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from pm_core import Refusal
 from pm_core.tracker.catalog import OPERATIONS
 from pm_episodes import TrackerAdapter, define_episode_specification, open_pm_episode
 from support.data import CORPUS
@@ -95,7 +97,9 @@ def test_a_withheld_value_is_nowhere_in_the_database_and_yet_is_graded():
     assert b"quokka" not in image
     assert items["signin"]["original"] == items["key"]["hint"] == "quokka"
     assert items["export"]["tags"] == ["quokka", "zeppelin"]
-    assert items["export"]["comments"] == [{"text": "zeppelin"}, {"text": "quokka"}]
+    assert items["export"]["comments"] == [
+        {"author": "setup", "at": ANY, "text": text} for text in ("zeppelin", "quokka")
+    ]
     assert items["export"]["claimed_by"] == "agent"
 
 
@@ -106,6 +110,8 @@ def test_a_withheld_value_is_nowhere_in_the_database_and_yet_is_graded():
         act("create", title="New", fields={"original": "login"}),
         act("create", id="key", title="Mine"),
         act("comment", id="export", text="Mine"),
+        act("close", id="key", reason="Mine"),
+        act("update", id="export", unset=["body"]),
     ],
 )
 def test_an_agent_cannot_write_what_is_withheld(forgery):
@@ -129,3 +135,74 @@ def test_withheld_values_are_edited_as_the_tracker_would_edit_them(document):
         return adapter.read_recorded_state().state["items"]["login"]
 
     assert login([*withheld, "items.*.x", "items.*.body"]) == login([])
+
+
+def graded(document, withheld, *operations):
+    """The recorded items of the sample with more operations, and the agent's database."""
+    recipe = document["recipe"] | {"operations": [*document["recipe"]["operations"], *operations]}
+    changes = {"recipe": recipe, "withheld_fields": withheld}
+    specification = define_episode_specification(document | changes)
+    (adapter := TrackerAdapter(specification)).reset(specification.recipe)
+    return adapter.read_recorded_state().state["items"], adapter._memory.serialize()
+
+
+def test_withheld_writes_follow_the_trackers_own_rules(document):
+    note = act("comment", id="login", text="Once", op="key") | {"author": "grader"}
+    retag = act("update", id="login", tags=["Auth", "ui"], remove_tags=["AUTH"], title="New")
+    own = act("update", id="login", fields={"links": "mine", "comments": "seen"})
+    withheld = [f"items.login.{name}" for name in ("comments", "tags", "field:links")]
+
+    items, _ = graded(document, withheld, note, note, retag, own)
+
+    shown = {name: items["login"][name] for name in ("tags", "title", "field:links")}
+    assert shown == {"tags": ["ui"], "title": "New", "field:links": "mine"}
+    assert items["login"]["comments"] == [{"author": "grader", "at": ANY, "text": "Once"}]
+    assert items["login"]["field:comments"] == "seen"
+
+
+def test_a_withheld_item_has_a_status_links_and_a_plugins_parts_like_any_other(document):
+    protocol = {"question": "Which?", "criteria": [{"criterion_id": "c", "text": "Zeppelins"}]}
+    operations = [
+        act("screen_import", id="gold", op="a", protocol=protocol, records=[{"title": "Quokka"}]),
+        act("create", id="key", title="Key", blocked_by=["gold"]),
+        act("close", id="key", reason="Because", cancel=True),
+    ]
+
+    items, image = graded(document, ["items.key", "items.gold"], *operations)
+
+    assert (items["key"]["status"], items["key"]["links"]) == ("canceled", {"blocked_by": ["gold"]})
+    assert "Quokka" in json.dumps(items["gold"]["parts"])
+    assert image == graded(document, [])[1]
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        act("link", id="key", kind="blocked_by", target="login"),
+        act("update", id="login", parent="key"),
+    ],
+)
+def test_a_withheld_item_and_a_public_one_cannot_name_each_other(document, operation):
+    with pytest.raises(Refusal, match=r"recipe\.operations\.4.*cannot name each other"):
+        graded(document, ["items.key"], act("create", id="key", title="Key"), operation)
+
+
+@pytest.mark.parametrize("place", ["status", "title", "links", "*", "comments.*.text"])
+def test_what_the_tracker_acts_on_cannot_be_withheld_from_an_item_that_is_seen(document, place):
+    more = act("link", id="login", kind="blocked_by", target="export")
+
+    with pytest.raises(Refusal, match=r"withheld_fields\.0: .* could work it out"):
+        graded(document, [f"items.login.{place}"], more, act("comment", id="login", text="Hm"))
+
+
+def test_a_withheld_value_that_was_removed_again_is_not_there_to_withhold(document):
+    gone = act("update", id="signin", unset=["original"])
+
+    with pytest.raises(Refusal, match="names nothing"):
+        graded(document, ["items.*.original"], gone)
+
+
+def test_reading_a_withheld_item_is_like_reading_one_that_never_was():
+    session = open_pm_episode(world(["alpha"]))
+
+    assert session.step(act("get", id="key")) == session.step(act("get", id="ghost"))

@@ -25,11 +25,12 @@ from .contracts.verdict import (
     define_verdict_contract as define_verdict_contract,
     evaluate_verdict as evaluate_verdict,
 )
-from .evaluation.evaluating import evaluate_policy as evaluate_policy, load_tasks as load_tasks
+from .evaluation.evaluating import evaluate_policy as evaluate_policy
+from .evaluation.tasks import load_tasks as load_tasks
 from .families import generate_task as generate_task
+from .replay import replay_episode as replay_episode
 from .running import (
     play_actions as play_actions,
-    replay_episode as replay_episode,
     run_episode as run_episode,
 )
 from .session import EpisodeSession as EpisodeSession, open_pm_episode as open_pm_episode

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
+from pm_core.refusal import Refusal
+
 if TYPE_CHECKING:
     from pm_episodes.agent import Tool
     from pm_episodes.contracts.observation import DeclaredRead
@@ -52,3 +54,12 @@ class FullAdapter(EpisodeRuntimeAdapter, Protocol):
 
     def close(self) -> None:
         """Release the workspace. The session calls it once, after the verdict."""
+
+
+def malformed(problem: str) -> Refusal:
+    return Refusal("malformed_action", problem, 'Send {"action": NAME, "input": {...}}.')
+
+
+def forbidden() -> Refusal:
+    problem = "action: this episode does not offer it."
+    return Refusal("forbidden_action", problem, "Call one of the tools that you were given.")

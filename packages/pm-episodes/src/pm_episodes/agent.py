@@ -4,8 +4,8 @@ This module uses only the standard library, so that a policy's process starts qu
 """
 
 import json
+import threading
 from collections.abc import Callable, Coroutine, Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple, TypedDict
 
 OBSERVE = "observe"
@@ -51,14 +51,16 @@ class Agent:
         self.trial = trial
         self.done = False
         self._send = send
+        self._turn = threading.Lock()
 
     def step(self, action: Any) -> Reply:
         """Take `{"action": NAME, "input": {...}}`, given as an object or as JSON text."""
-        if self.done:
-            raise EpisodeOver
-        reply = self._send(action)
-        self.done = reply.done
-        return reply
+        with self._turn:
+            if self.done:
+                raise EpisodeOver
+            reply = self._send(action)
+            self.done = reply.done
+            return reply
 
     def call(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> Reply:
         """Call a tool. Arguments may be the JSON text that a model wrote."""
@@ -77,11 +79,16 @@ class Agent:
 
     def follow(self, policy: "Policy") -> None:
         """Let a policy play until it returns or the episode is over. It may be `async`."""
-        with suppress(EpisodeOver):
+        try:
             if isinstance(result := policy(self), Coroutine):
                 import asyncio
 
                 asyncio.run(result)
+        except* EpisodeOver:
+            pass
+        finally:
+            with self._turn:  # a thread that it left behind must not act in a later episode
+                self.done = True
 
 
 Policy = Callable[[Agent], object]

@@ -13,7 +13,7 @@ from pm_episodes.contracts.observation import (
 )
 from pm_episodes.contracts.paths import matches, split
 from pm_episodes.contracts.specification import EpisodeSpecification
-from pm_episodes.contracts.verdict import Outcome, Verdict
+from pm_episodes.contracts.verdict import Outcome
 from pm_episodes.running import play_actions
 from pm_episodes.session import EpisodeSession, open_pm_episode
 
@@ -84,25 +84,30 @@ def check_specification(specification: EpisodeSpecification) -> Checked:
 
 def _three_checks(spec: EpisodeSpecification) -> tuple[Outcome | None, Outcome, list[Outcome]]:
     """The reference satisfies. Doing nothing violates, as does the reference with damage."""
-
-    def verdict(*actions: Any) -> Verdict:
-        return play_actions(spec, actions).verdict
-
-    noop = verdict().outcome
+    noop = play_actions(spec, ()).verdict.outcome
     if spec.reference is None:
         return None, noop, []
-    solved = verdict(*spec.reference)
+    with open_pm_episode(spec) as session:
+        for action in spec.reference:
+            session.step(action)
+        damaged = [_outcome_after(session, action) for action in spec.damaging]
+    solved = session.score()
     if solved.outcome == "violated":
         failing = ", ".join(row.id for row in solved.predicates if row.outcome == "violated")
         raise _failed("reference", f"violates {failing[:400]}.", "Correct it or those predicates.")
     if noop == "satisfied" and spec.reference:
         raise _failed("verdict", "is satisfied by doing nothing.", "Add what the task must change.")
-    damaged = [verdict(*spec.reference, action).outcome for action in spec.damaging]
     for index, outcome in enumerate(damaged):
         if outcome != "violated":
             remedy = "Add an `unchanged` predicate, and see that the action is not refused."
             raise _failed(f"damaging.{index}", "does not spoil the verdict.", remedy)
     return solved.outcome, noop, damaged
+
+
+def _outcome_after(session: EpisodeSession, action: Any) -> Outcome:
+    with session.fork() as branch:
+        branch.step(action)
+    return branch.score().outcome
 
 
 def _failed(field: str, problem: str, remedy: str, **details: Any) -> Refusal:

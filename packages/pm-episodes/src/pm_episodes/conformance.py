@@ -6,7 +6,7 @@ from typing import Any
 
 from pm_core.envelopes import Envelope
 from pm_core.refusal import Refusal
-from pm_digest import canonical
+from pm_digest import JsonError, canonical
 from pm_episodes.adapter import EpisodeRuntimeAdapter, Executed, RecordedState, Reset
 from pm_episodes.contracts.paths import is_collection, member, names, plain, select, split, without
 from pm_episodes.contracts.specification import EpisodeSpecification
@@ -31,13 +31,14 @@ def check_adapter(
 ) -> None:
     """Exercise new adapters with actions (by default the reference), or raise `NonConforming`."""
     trial = _Trial(make, specification, list(actions or specification.reference or ()))
-    checks = (trial.shapes, trial.repeats, trial.independent, trial.refuses, trial.forks)
+    checks = (trial.repeats, trial.independent, trial.refuses, trial.forks, trial.withholds)
     faults: list[str] = []
     try:
-        for check in (*checks, trial.withholds):
+        faults += trial.shapes()
+        for check in () if faults else checks:  # the others rely on the shapes
             faults += check()
-            if faults and check == trial.shapes:
-                break
+    except JsonError:
+        faults.append("The state and every output must be plain JSON: no dates, sets or bytes.")
     finally:
         trial.close()
     if faults:

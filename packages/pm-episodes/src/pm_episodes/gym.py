@@ -13,6 +13,7 @@ from pm_episodes.agent import MAX_ACTION_BYTES
 from pm_episodes.contracts.specification import EpisodeSpecification
 from pm_episodes.contracts.verdict import Verdict
 from pm_episodes.session import EpisodeSession, open_pm_episode
+from pm_episodes.tracker.adapter import TrackerAdapter
 
 require_extra("gym", "gymnasium", distribution="pm-episodes")
 
@@ -50,6 +51,8 @@ class PmEpisodeEnv(gymnasium.Env[str, str]):
         if not self._specifications:
             raise invalid("specifications", "must be one or more.")
         self._reward, self._adapter = reward, adapter
+        # Each keeps its built recipe, so that a task is built once however many there are.
+        self._trackers = [TrackerAdapter(each) for each in self._specifications]
         self.session: EpisodeSession | None = None
         longest = max(
             4 * (each.limits.max_tokens_per_observation + len(each.task))
@@ -66,9 +69,13 @@ class PmEpisodeEnv(gymnasium.Env[str, str]):
     ) -> tuple[str, dict[str, Any]]:
         super().reset(seed=seed)
         drawn = int(self.np_random.integers(len(self._specifications)))
-        specification = self._specifications[(options or {}).get("index", drawn)]
+        index = (options or {}).get("index", drawn)
+        if index not in range(len(self._specifications)):
+            raise invalid("options.index", f"must be from 0 to {len(self._specifications) - 1}.")
+        specification = self._specifications[int(index)]
         self.close()
-        self.session = open_pm_episode(specification, self._adapter and self._adapter())
+        adapter = self._adapter() if self._adapter else self._trackers[int(index)]
+        self.session = open_pm_episode(specification, adapter)
         briefing: dict[str, Any] = dict(self.session.briefing())
         info = {"tools": briefing.pop("tools"), "specification_id": specification.id}
         return json.dumps(briefing), info

@@ -13,7 +13,7 @@ import orjson
 from pm_core.envelopes import Envelope, tokens
 from pm_core.refusal import Conflict, Refusal, invalid
 from pm_digest import JsonError, canonical, loads, sha256
-from pm_episodes.adapter import EpisodeRuntimeAdapter, FullAdapter
+from pm_episodes.adapter import EpisodeRuntimeAdapter, FullAdapter, forbidden, malformed
 from pm_episodes.agent import FINISH, MAX_ACTION_BYTES, OBSERVE, Briefing, Reply, Tool
 from pm_episodes.contracts.observation import (
     READS,
@@ -180,22 +180,19 @@ class EpisodeSession:
         if not hasattr(self._adapter, "read"):
             return state
         declared = {read.name: read for read in self.specification.observation.reads}
-        answers = LazyMapping(declared, lambda name: self._adapter.read(declared[name]))
-        return ChainMap({READS: answers}, cast("dict[str, Any]", state))
+
+        def answer(name: str) -> Any:
+            return without(self._adapter.read(declared[name]), self._withheld)
+
+        return ChainMap({READS: LazyMapping(declared, answer)}, cast("dict[str, Any]", state))
 
     def _execute(self, action: object) -> bytes:
         if not isinstance(action, dict):
-            raise Refusal(
-                "malformed_action",
-                f"An action must be one JSON object of at most {MAX_ACTION_BYTES:,} bytes.",
-                'Send {"action": NAME, "input": {...}}.',
-            )
+            raise malformed(f"An action is one JSON object of at most {MAX_ACTION_BYTES:,} bytes.")
         if not self.specification.allows(action.get("action")):
-            raise Refusal(
-                "forbidden_action",
-                "action: this episode does not allow it.",
-                "Call one of the tools that you were given.",
-            )
+            if not isinstance(action.get("action"), str):
+                raise malformed("An action has its name under `action`.")
+            raise forbidden()
         try:
             self.state_id, output = self._adapter.execute(orjson.loads(orjson.dumps(action)))
             output = without(output, self._withheld)

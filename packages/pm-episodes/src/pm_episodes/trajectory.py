@@ -8,7 +8,7 @@ import orjson
 from pydantic import Field
 
 from pm_core.envelopes import tokens
-from pm_core.files import parse_json, read_text, write_file
+from pm_core.files import decode, parse_json, read_bytes, write_file
 from pm_core.model import Digest
 from pm_digest import canonical
 from pm_episodes.contracts.document import Document, Many, define
@@ -76,4 +76,8 @@ class EpisodeRecord(Document):
 
 
 def load_record(path: str | os.PathLike[str]) -> EpisodeRecord:
-    return define(EpisodeRecord, parse_json(read_text(Path(path)), path), path)
+    return parse_record(read_bytes(Path(path)), path)
+
+
+def parse_record(data: bytes, file: object) -> EpisodeRecord:
+    return define(EpisodeRecord, parse_json(decode(data, file), file), file)

@@ -10,6 +10,7 @@ import click
 
 from pm_core.refusal import Refusal, invalid_file
 from pm_core.result import Result
+from pm_episodes.folders import make_folder
 
 FILE = click.Path(path_type=Path)
 
@@ -34,5 +35,5 @@ def prepare_output(out: Path, source: Path) -> None:
     """Refuse before an episode is played, not after, if its result could not be saved."""
     if out.is_dir() or (out.exists() and out.samefile(source)):
         raise invalid_file(out, "is a folder or the input itself.", "Name another file.")
-    out.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(out.parent)
     TemporaryFile(dir=out.parent).close()

@@ -7,12 +7,11 @@ import click
 from pm_core.cli.session import Invocation, command, progress
 from pm_core.refusal import invalid
 from pm_episodes.cli.common import FILE, EpisodeResult, prepare_output
-from pm_episodes.evaluation.evaluating import Evaluation, evaluate_policy, load_tasks
-from pm_episodes.evaluation.executors import dask_cluster, process_pool
+from pm_episodes.evaluation.evaluating import Evaluation, evaluate_policy
+from pm_episodes.evaluation.executors import MAX_JOBS, dask_cluster, process_pool
 from pm_episodes.evaluation.metrics import Summary
+from pm_episodes.evaluation.tasks import task_files
 from pm_episodes.running import DEFAULT_TIMEOUT
-
-MAX_JOBS = 1024
 
 
 class Evaluated(Summary, EpisodeResult):
@@ -48,11 +47,11 @@ def evaluate(
 
     Repeating the command resumes it.
 
-    Example: pm episode eval tasks --policy my_agent:play --trials 4 --jobs 8 --timeout 120
+    Example: pm episode eval tasks --policy reference --trials 4 --jobs 2 --html report.html
     """
     if jobs is not None and (scheduler or not 1 <= jobs <= MAX_JOBS):
         raise invalid("jobs", f"must be from 1 to {MAX_JOBS:,}, and cannot go with --scheduler.")
-    tasks = load_tasks(folder)
+    tasks = task_files(folder)
     home = folder if folder.is_dir() else folder.parent
     out = out or home / "runs" / policy.replace(":", "-")
     if folder.is_dir() and out.resolve() == folder.resolve():

@@ -14,9 +14,12 @@ from pm_episodes.agent import MAX_ACTION_BYTES
 from pm_episodes.cli.common import FILE, EpisodeResult, blaming, prepare_output
 from pm_episodes.contracts.specification import load_specification
 from pm_episodes.contracts.verdict import Verdict
-from pm_episodes.running import DEFAULT_TIMEOUT, replay_episode, run_episode
+from pm_episodes.replay import replay_episode
+from pm_episodes.running import DEFAULT_TIMEOUT, run_episode
 from pm_episodes.session import EpisodeSession, open_pm_episode
 from pm_episodes.trajectory import Ending, EpisodeRecord, PolicyError, load_record
+
+_LONGEST_LINE = MAX_ACTION_BYTES + len("\ufeff\r\n".encode())
 
 
 class Played(EpisodeResult):
@@ -56,7 +59,7 @@ class Played(EpisodeResult):
 @click.option("--policy", help="reference, noop or module:function.")
 @click.option("--stdio", is_flag=True, help="Be driven over JSON Lines on stdin and stdout.")
 @click.option("--out", type=FILE, help="Save the trajectory in this file.")
-@click.option("--timeout", type=float, default=DEFAULT_TIMEOUT, help="Seconds [default: 600].")
+@click.option("--timeout", default=DEFAULT_TIMEOUT, help="Seconds for --policy [default: 600].")
 def run(
     pm: Invocation, spec: Path, policy: str | None, stdio: bool, out: Path | None, timeout: float
 ) -> None:
@@ -104,8 +107,8 @@ def _converse(pm: Invocation, session: EpisodeSession) -> None:
 def _actions() -> Iterator[str | None]:
     """Each line that is not blank; None for one that is too long or is not UTF-8."""
     stream = sys.stdin.buffer
-    while line := stream.readline(MAX_ACTION_BYTES + 1):
-        if len(line) > MAX_ACTION_BYTES:
+    while line := stream.readline(_LONGEST_LINE + 1):
+        if len(line) > _LONGEST_LINE:
             while line and not line.endswith(b"\n"):
                 line = stream.readline(MAX_ACTION_BYTES)
             yield None

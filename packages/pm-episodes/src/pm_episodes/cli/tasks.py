@@ -12,6 +12,7 @@ from pm_episodes.checking import Checked, check_specification
 from pm_episodes.cli.common import FILE, EpisodeResult, blaming
 from pm_episodes.contracts.specification import load_specification
 from pm_episodes.families import FAMILIES, generate_task
+from pm_episodes.folders import make_folder
 
 MAX_COUNT = 1_000_000
 
@@ -46,9 +47,9 @@ def generate(pm: Invocation, family: str, count: int, seed: int, out: Path) -> N
             files.append(path := out / f"{task.id}.json")
             data = orjson.dumps(task.document(), option=orjson.OPT_INDENT_2) + b"\n"
             if not path.exists():
-                out.mkdir(parents=True, exist_ok=True)
+                make_folder(out)
                 write_file(path, data)
-            elif path.read_bytes() != data:
+            elif not path.is_file() or path.read_bytes() != data:
                 problem = f"{path}: is there already, and differs from the generated task."
                 raise Conflict("file_exists", problem, "Remove it, or choose another --out.")
             advance(1)

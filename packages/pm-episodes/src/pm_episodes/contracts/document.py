@@ -1,16 +1,18 @@
 """What the observation, verdict and episode contracts have in common."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Annotated, Any, TypeVar
 
 import orjson
 from pydantic import AfterValidator, ConfigDict, Field, Strict
 
 from pm_core.model import Frozen, parse, trimmed
-from pm_core.refusal import Refusal
+from pm_core.refusal import Refusal, invalid
 from pm_digest import JsonError, canonical
 
 T = TypeVar("T")
+MAX_NESTING = 48
+"""With what a trajectory puts around it, a definition stays within what strict JSON reads."""
 _MARK = "\N{RIGHTWARDS ARROW}"
 """Starts the part of a validator's message that continues the field's path."""
 
@@ -23,9 +25,11 @@ Size = Annotated[int, Field(ge=0, le=2**53 - 1)]
 
 def _json_copy(value: Any) -> Any:
     try:
-        return orjson.loads(canonical(value))
-    except JsonError:
-        raise ValueError("must be plain JSON") from None
+        copy = orjson.loads(canonical(value))
+        canonical(copy)  # 1e16 is written as an integer, and is then too large to be one
+    except (JsonError, TypeError, AttributeError):
+        raise ValueError("must be plain JSON, with no number too large to be exact") from None
+    return copy
 
 
 JsonValue = Annotated[Any, AfterValidator(_json_copy)]
@@ -58,14 +62,40 @@ D = TypeVar("D", bound=Document)
 
 def define(model: type[D], value: Mapping[str, Any] | D, source: object = None) -> D:
     """Validate and copy a definition, or refuse and name the field at fault in full."""
+    document = value.document() if isinstance(value, Document) else value
     try:
-        return parse(model, value.document() if isinstance(value, Document) else value)
+        _require_schema(model, document)
+        if issubclass(model, Contract):
+            _require_shallow(document)
+        return parse(model, document)
     except Refusal as refusal:
         message = refusal.message.replace(f"input: {_MARK}", "").replace(f": {_MARK}", ".")
         details = {"field": message.partition(": ")[0]}
         if source is not None:
             message, details = f"{source}: {message}", details | {"file": str(source)}
         raise Refusal(refusal.code, message, refusal.remedy, details) from None
+
+
+def _require_schema(model: type[Document], document: object) -> None:
+    """Another kind of file has one fault, however many of its fields are wrong."""
+    if "format" in model.model_fields and isinstance(document, Mapping):
+        schema = model.model_fields["format"].default
+        if document.get("schema", schema) != schema:
+            remedy = "Only `replay` takes a trajectory; the other commands take a specification."
+            raise invalid("schema", f"must be {schema}.", remedy)
+
+
+def _require_shallow(document: object) -> None:
+    level: Collection[Any] = [document] if isinstance(document, dict) else []
+    for _ in range(MAX_NESTING):
+        level = {
+            id(member): member  # an object that is used in many places is visited once
+            for each in level
+            for member in (each.values() if isinstance(each, dict) else each)
+            if isinstance(member, dict | list | tuple)
+        }.values()
+    if level:
+        raise invalid("input", f"is nested more than {MAX_NESTING} deep.", "Flatten it.")
 
 
 def require_distinct(values: Iterable[Hashable], field: str) -> None:

@@ -23,8 +23,11 @@ from pm_episodes.contracts.document import (
     define,
     require_distinct,
 )
-from pm_episodes.contracts.paths import ANY, MISSING, Pattern, select, split
+from pm_episodes.contracts.paths import ANY, MAX_PATTERNS, MISSING, Pattern, select, split
 
+MAX_READ_TOKENS = 10**9
+"""So that the sum of all the budgets is an exact number too."""
+MAX_READS, MAX_TIERS = 256, 16
 READS = "reads"
 """The root under which tiers find the answers to the declared reads."""
 
@@ -33,7 +36,7 @@ class DeclaredRead(Document):
     """A read operation and its ceiling. Its answer is at `reads.<id>`, or `reads.<command>`."""
 
     command: Label
-    budget_tokens: Positive
+    budget_tokens: int = Field(ge=1, le=MAX_READ_TOKENS)
     input: JsonObject = {}
     id: Label | None = None
 
@@ -77,7 +80,7 @@ CorpusDependence = Annotated[Independent | Bounded, Field(discriminator="kind")]
 class Tier(Document):
     id: Label
     max_tokens: Positive
-    fields: Many[Pattern] = Field(min_length=1)
+    fields: Many[Pattern] = Field(min_length=1, max_length=MAX_PATTERNS)
 
     @model_validator(mode="after")
     def _names_each_field_once(self) -> Self:
@@ -87,10 +90,10 @@ class Tier(Document):
 
 class ObservationContract(Contract):
     format: Literal["pm.agent-observation/v1"] = Field("pm.agent-observation/v1", alias="schema")
-    reads: Many[DeclaredRead] = Field(min_length=1)
+    reads: Many[DeclaredRead] = Field(min_length=1, max_length=MAX_READS)
     calibration: Calibration
     corpus_dependence: CorpusDependence
-    tiers: Many[Tier] = Field(min_length=1)
+    tiers: Many[Tier] = Field(min_length=1, max_length=MAX_TIERS)
 
     @property
     def ceiling_tokens(self) -> int:

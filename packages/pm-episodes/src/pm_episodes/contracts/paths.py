@@ -12,10 +12,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from pm_digest import canonical
-
 Steps = tuple[str, ...]
 ANY = "*"
+MAX_PATTERNS = 256
+"""In a list whose patterns are each compared with all those of another."""
 _STEP = r"(?:[^.\\]|\\[.\\])+"
 
 
@@ -58,10 +58,6 @@ def split(path: str) -> Steps:
     if path and not re.fullmatch(rf"{_STEP}(?:\.{_STEP})*", path):
         raise ValueError("must be names joined by single dots (write a dot in a name as `\\.`)")
     return tuple(re.sub(r"\\(.)", r"\1", step) for step in re.findall(_STEP, path))
-
-
-def join(*steps: str) -> str:
-    return ".".join(re.sub(r"([.\\])", r"\\\1", step) for step in steps)
 
 
 def _exact(path: str) -> str:
@@ -138,9 +134,11 @@ def plain(value: Any) -> Any:
 
 def same(one: Any, other: Any) -> bool:
     """Equality as JSON, in which `true` is not `1`."""
-    if one is MISSING or other is MISSING:
-        return one is other
-    return canonical(plain(one)) == canonical(plain(other))
+    if isinstance(one, Mapping) and isinstance(other, Mapping):
+        return len(one) == len(other) and all(same(one[key], member(other, key)) for key in one)
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(map(same, one, other))
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def select(value: Any, patterns: Sequence[Steps]) -> Any:

@@ -5,6 +5,7 @@ Inside `where`, a path starts at the member under test, or at the root if it beg
 """
 
 import operator
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -25,13 +26,18 @@ from pm_episodes.contracts.paths import (
 )
 
 ROOT = "$"
+MAX_EXCEPTIONS = 10_000
 
 
 class Scope(NamedTuple):
-    """The state now, the state at reset, and the place from which paths start."""
+    """The state now, the state at reset, and the place from which paths start.
+
+    `known` holds what was found by the predicates that go through a collection.
+    """
 
     state: Any
     initial: Any
+    known: dict[tuple[int, Steps], bool]
     at: Steps = ()
 
     def steps(self, path: str) -> Steps:
@@ -77,6 +83,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
 
 class _Predicate(Document):
     id: Label | None = None
+    kind: str
 
     @model_serializer(mode="wrap")
     def _as_written(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -127,25 +134,41 @@ class Compare(_Predicate):
         return present and _OPERATORS[self.operator](left, right)
 
 
-class Count(_Predicate):
-    kind: Literal["count"]
+class _Sweeping(_Predicate):
+    """Goes through all that is at `path`, and so is asked only once about each place.
+
+    Otherwise each `$.` inside a `where` would multiply the cost by the size of the workspace.
+    """
+
     path: Path
+
+    def holds(self, scope: Scope) -> bool:
+        key = id(self), scope.steps(self.path)
+        if key not in scope.known:
+            scope.known[key] = self._sweep(scope)
+        return scope.known[key]
+
+    @abstractmethod
+    def _sweep(self, scope: Scope) -> bool: ...
+
+
+class Count(_Sweeping):
+    kind: Literal["count"]
     where: "Predicate | None" = None
     operator: Order = "eq"
     expected: Size
 
-    def holds(self, scope: Scope) -> bool:
+    def _sweep(self, scope: Scope) -> bool:
         count = sum(not self.where or self.where.holds(each) for each in scope.members(self.path))
         exists = is_collection(scope.value(self.path))
         return exists and _OPERATORS[self.operator](count, self.expected)
 
 
-class Quantified(_Predicate):
+class Quantified(_Sweeping):
     kind: Literal["every", "some"]
-    path: Path
     where: "Predicate"
 
-    def holds(self, scope: Scope) -> bool:
+    def _sweep(self, scope: Scope) -> bool:
         results = (self.where.holds(each) for each in scope.members(self.path))
         exists = is_collection(scope.value(self.path))
         return exists and (all(results) if self.kind == "every" else any(results))
@@ -162,12 +185,12 @@ class Nested(_Predicate):
         return all(results) if self.kind == "all" else any(results) == (self.kind == "any")
 
 
-class Unchanged(_Predicate):
+class Unchanged(_Sweeping):
     """Nothing at `path` differs from the reset, but for `except`, whose patterns start there."""
 
     kind: Literal["unchanged"]
     path: Path = ""
-    allowed: Many[Pattern] = Field((), alias="except")
+    allowed: Many[Pattern] = Field((), alias="except", max_length=MAX_EXCEPTIONS)
 
     def changes(self, scope: Scope) -> Iterator[Steps]:
         steps = scope.steps(self.path)
@@ -175,7 +198,7 @@ class Unchanged(_Predicate):
         allowed = [split(pattern) for pattern in self.allowed]
         return (steps + rest for rest in differences(before, after, allowed))
 
-    def holds(self, scope: Scope) -> bool:
+    def _sweep(self, scope: Scope) -> bool:
         exists = scope.value(self.path) is not MISSING
         return exists and scope.initial is not MISSING and next(self.changes(scope), None) is None
 

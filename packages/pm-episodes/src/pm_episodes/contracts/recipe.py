@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 from pm_episodes.contracts.document import Document, JsonObject, Label, Many
 
 MAX_OPERATIONS = 1_000_000
+_EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
 
 
 def _instant(value: Any) -> Any:
@@ -19,7 +20,7 @@ def _instant(value: Any) -> Any:
         time = value if isinstance(value, datetime) else datetime.fromisoformat(value)
     except (TypeError, ValueError):
         raise ValueError(problem) from None
-    if time.tzinfo is None or not 1970 <= time.year < 3000:
+    if time.tzinfo is None or not _EARLIEST <= time < _LATEST:
         raise ValueError(problem)
     return time.astimezone(UTC).isoformat().replace("+00:00", "Z")
 

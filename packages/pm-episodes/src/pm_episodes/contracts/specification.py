@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pm_core.files import read_document
+from pm_core.files import decode, parse_document, read_bytes
 from pm_core.model import trimmed
 from pm_episodes.agent import FINISH, OBSERVE
 from pm_episodes.contracts.document import (
@@ -22,9 +22,12 @@ from pm_episodes.contracts.document import (
     require_distinct,
 )
 from pm_episodes.contracts.observation import ObservationContract
-from pm_episodes.contracts.paths import Pattern, covers, overlaps, split
+from pm_episodes.contracts.paths import MAX_PATTERNS, Pattern, covers, overlaps, split
 from pm_episodes.contracts.recipe import Recipe
 from pm_episodes.contracts.verdict import VerdictContract
+
+MAX_SPECIFICATION_BYTES = 2**26
+MAX_ACTION_NAMES = 1000
 
 Mode = Literal["benchmark", "evaluation", "training", "scale_transfer"]
 
@@ -47,10 +50,10 @@ class EpisodeSpecification(Contract):
     mode: Mode
     task: Annotated[str, trimmed(100_000)]
     task_item_ids: Many[Label] = Field(min_length=1)
-    actions: Many[Label] | None = None
+    actions: Many[Label] | None = Field(None, max_length=MAX_ACTION_NAMES)
     limits: Limits
-    observable_fields: Many[Pattern]
-    withheld_fields: Many[Pattern] = ()
+    observable_fields: Many[Pattern] = Field(max_length=MAX_PATTERNS)
+    withheld_fields: Many[Pattern] = Field((), max_length=MAX_PATTERNS)
     observation: ObservationContract
     verdict: VerdictContract
     reference: Many[JsonObject] | None = None
@@ -102,4 +105,8 @@ def define_episode_specification(
 
 def load_specification(path: str | os.PathLike[str]) -> EpisodeSpecification:
     """Read a specification from a JSON or TOML file."""
-    return define(EpisodeSpecification, read_document(Path(path)), path)
+    return parse_specification(read_bytes(Path(path), MAX_SPECIFICATION_BYTES), path)
+
+
+def parse_specification(data: bytes, file: object) -> EpisodeSpecification:
+    return define(EpisodeSpecification, parse_document(decode(data, file), file), file)

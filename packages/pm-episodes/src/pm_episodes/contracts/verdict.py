@@ -80,7 +80,7 @@ def evaluate_verdict(
     withheld: Iterable[str] = (),
 ) -> Verdict:
     """Judge a snapshot. `unchanged` compares it with `initial`, and is violated without one."""
-    scope = Scope(recorded.state, initial.state if initial else MISSING)
+    scope = Scope(recorded.state, initial.state if initial else MISSING, {})
     hidden = [split(pattern) for pattern in withheld]
     held = [predicate.holds(scope) for predicate in contract.predicates]
     rows = []

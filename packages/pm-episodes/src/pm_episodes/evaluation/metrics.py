@@ -52,20 +52,26 @@ def pass_hat_k(successes: int, trials: int, k: int) -> float:
     return comb(successes, k) / comb(trials, k)
 
 
-def summarise(trials: Sequence[Trial]) -> Summary:
-    outcomes = Counter(trial.outcome for trial in trials)
-    errors = Counter(trial.error.kind for trial in trials if trial.error)
+def successes(trials: Sequence[Trial]) -> dict[str, list[bool]]:
+    """Whether each trial succeeded, for each task that has predicates to be judged by."""
     unjudged = {trial.task for trial in trials if trial.outcome == "not_applicable"}
     tasks: defaultdict[str, list[bool]] = defaultdict(list)
     for trial in trials:
         if trial.task not in unjudged:
             tasks[trial.task].append(trial.outcome == "satisfied")
+    return tasks
+
+
+def summarise(trials: Sequence[Trial]) -> Summary:
+    outcomes = Counter(trial.outcome for trial in trials)
+    errors = Counter(trial.error.kind for trial in trials if trial.error)
+    tasks = successes(trials)
     most = min(map(len, tasks.values()), default=0)
     # Every k up to 8, and after that powers of two and the last, so the table stays short.
     ks = [k for k in range(1, most + 1) if k <= 8 or k == most or k.bit_count() == 1]
     won, judged = outcomes["satisfied"], outcomes["satisfied"] + outcomes["violated"]
     return Summary(
-        tasks=len(tasks) + len(unjudged),
+        tasks=len({trial.task for trial in trials}),
         episodes=len(trials),
         satisfied=won,
         violated=outcomes["violated"],

@@ -11,6 +11,7 @@ from pm_core.text import shorten
 from pm_core.ui import WebPage, write_page
 from pm_episodes.contracts.verdict import ABSENT
 from pm_episodes.evaluation.evaluating import Evaluation
+from pm_episodes.evaluation.metrics import successes
 from pm_episodes.trajectory import Entry, load_record
 
 MOST_EPISODES = 500
@@ -37,6 +38,7 @@ def write_report(evaluation: Evaluation, policy: str, path: str | os.PathLike[st
         )
     values = {
         "summary": evaluation.summary,
+        "judged": sum(map(len, successes(evaluation.trials).values())),
         "tasks": [(name, [*some]) for name, some in groupby(evaluation.trials, lambda t: t.task)],
         "places": {key: place for place, key in enumerate(shown, 1)},
         "episodes": episodes,
@@ -54,7 +56,7 @@ def _step(entry: Entry) -> dict[str, Any]:
         "name": shorten(action["action"], 60) if named else "(malformed)",
         "input": _text(action.get("input", {}) if named else action),
         "ok": entry.ok,
-        "refusal": refusal and f"{refusal['message']} ({refusal['code']})",
+        "refusal": refusal and f"{refusal.get('message')} ({refusal.get('code')})",
         "output": _text(output, orjson.OPT_INDENT_2),
     }
 

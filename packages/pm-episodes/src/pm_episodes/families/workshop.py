@@ -13,7 +13,7 @@ from pm_episodes.contracts.document import define
 from pm_episodes.contracts.recipe import Recipe
 from pm_episodes.contracts.specification import EpisodeSpecification, define_episode_specification
 from pm_episodes.tracker import catalog
-from pm_episodes.tracker.world import Same, build_world, host_on
+from pm_episodes.tracker.world import Same, build_world
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -111,7 +111,7 @@ class Workshop:
     def ask(self, read: Json) -> Json:
         """What a read would answer in the workspace as it is so far."""
         world = build_world(Same(define(Recipe, self.recipe())), ())
-        with host_on(SqliteMemory(world.image), world.sources, "setup", MAX_BUDGET) as host:
+        with catalog.host_on(SqliteMemory(world.image), world.sources, "setup", MAX_BUDGET) as host:
             answer = catalog.operation_named(read["action"])(host, read["input"])
             return dict(answer.model_dump(mode="json"))
 

@@ -1,28 +1,32 @@
 """The built-in adapter: ordinary operations on a tracker in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
 from functools import lru_cache
 from typing import Any, Self
 
-from pm_core.envelopes import Envelope, fit
+from pm_core.envelopes import MAX_BUDGET, Envelope, fit
 from pm_core.host import Host
 from pm_core.ledger import SqliteMemory
 from pm_core.refusal import Refusal, invalid
 from pm_core.tracker.catalog import OPERATIONS
-from pm_episodes.adapter import Executed, RecordedState, Reset
+from pm_episodes.adapter import Executed, RecordedState, Reset, forbidden, malformed
 from pm_episodes.agent import FINISH, OBSERVE, Tool
 from pm_episodes.contracts.observation import DeclaredRead
 from pm_episodes.contracts.paths import split
 from pm_episodes.contracts.recipe import Recipe, Sources
 from pm_episodes.contracts.specification import EpisodeSpecification
 from pm_episodes.tracker import catalog
+from pm_episodes.tracker.spelling import Speller
 from pm_episodes.tracker.state import TrackerState, item_state
 from pm_episodes.tracker.withholding import divide
-from pm_episodes.tracker.world import KEPT, Same, World, build_world, host_on
+from pm_episodes.tracker.world import KEPT, Same, World, build_world, refused
 
 AGENT = "agent"
 """The author of an agent's writes, and so the holder of its claims."""
+_RESPELLING = 16
+"""The tokens by which a cut answer may grow when its warning is put in an episode's words."""
 
 
 class TrackerAdapter:
@@ -31,11 +35,14 @@ class TrackerAdapter:
     def __init__(self, specification: EpisodeSpecification) -> None:
         self._specification = specification
         self._withheld = [split(field) for field in specification.withheld_fields]
-        named = OPERATIONS if specification.actions is None else specification.actions
-        self._actions = [name for name in named if name not in (OBSERVE, FINISH)]
+        self._actions = _offered(specification)
+        self._built: tuple[Recipe, World] | None = None
 
     def reset(self, recipe: Recipe) -> Reset:
-        self._world = world = _checked_world(Same(self._specification), Same(recipe))
+        """An adapter keeps its own world, however many others the process has built since."""
+        if self._built is None or self._built[0] is not recipe:
+            self._built = recipe, _checked_world(Same(self._specification), Same(recipe))
+        self._world = world = self._built[1]
         self._position = world.position
         self._written: dict[str, None] = {}
         self._attach(SqliteMemory(world.image), world.sources)
@@ -52,11 +59,7 @@ class TrackerAdapter:
         sources = self._sources
         before = sources.reads, sources.draws
         try:
-            output = _answer(self._host, name, request)
-        except Refusal as refusal:
-            if refusal.code == "output_budget":
-                refusal.remedy = "This episode limits each answer. Ask for less, or do without it."
-            raise
+            output = _answer(self._host, name, request, self._actions)
         finally:
             position, written = self._position.advanced(self._host)
             if written:
@@ -68,7 +71,7 @@ class TrackerAdapter:
 
     def read(self, declared: DeclaredRead) -> Any:
         try:
-            return _read(self._host, declared, self._sources)
+            return _read(self._host, declared, self._sources, self._actions)
         except Refusal as refusal:
             return Envelope(refusal).document()
 
@@ -77,7 +80,7 @@ class TrackerAdapter:
         return RecordedState(self._position.state_id, state)
 
     def tools(self) -> list[Tool]:
-        return [catalog.tool_named(name) for name in self._actions]
+        return [_tool(name, self._actions) for name in self._actions]
 
     def close(self) -> None:
         self._memory.close()
@@ -85,7 +88,7 @@ class TrackerAdapter:
     def _attach(self, memory: SqliteMemory, sources: Sources) -> None:
         self._memory, self._sources = memory, copy(sources)
         budget = self._specification.limits.max_tokens_per_observation
-        self._host = host_on(memory, self._sources, AGENT, budget)
+        self._host = catalog.host_on(memory, self._sources, AGENT, budget)
 
     def _item(self, item_id: str) -> dict[str, Any]:
         with self._host.read() as view:
@@ -93,35 +96,52 @@ class TrackerAdapter:
 
     def _parsed(self, action: dict[str, Any]) -> tuple[str, Mapping[str, Any]]:
         name, request = action.get("action"), action.get("input", {})
-        if action.keys() - {"action", "input"} or not isinstance(request, dict):
-            problem = "An action has a name under `action` and an object under `input`."
-            raise Refusal("malformed_action", problem, 'Send {"action": NAME, "input": {...}}.')
-        if not isinstance(name, str) or name not in self._actions:
-            problem = "action: this episode does not offer it."
-            raise Refusal("forbidden_action", problem, "Call one of the tools that you were given.")
-        if divide(name, request, self._withheld).public is not request:
+        shaped = isinstance(name, str) and isinstance(request, dict)
+        if not shaped or action.keys() - {"action", "input"}:
+            raise malformed("An action has a name under `action` and an object under `input`.")
+        if name not in self._actions:
+            raise forbidden()
+        if catalog.operation_named(name).writes and divide(name, request, self._withheld).withheld:
             problem = "input: it sets something that is reserved for grading."
             raise Refusal("forbidden_action", problem, "Use another id or field.")
-        return name, request
+        return str(name), request
 
 
-def _answer(host: Host, name: str, request: Mapping[str, Any]) -> dict[str, Any]:
-    """The envelope that `pm --json` would print. Only one that is too long is fitted."""
-    operation = catalog.operation_named(name)
-    result = operation(host, request)
-    document = Envelope(result).document()
-    # A write has been made by now, so nothing may refuse it any more.
-    if operation.writes or document["receipt"]["estimate"] <= host.budget:
-        return document
-    return Envelope(fit(result, host.budget)).document()
+def _offered(specification: EpisodeSpecification) -> tuple[str, ...]:
+    named = OPERATIONS if specification.actions is None else specification.actions
+    return tuple(name for name in named if name not in (OBSERVE, FINISH))
 
 
-def _read(host: Host, declared: DeclaredRead, sources: Sources) -> dict[str, Any]:
+@lru_cache(maxsize=1024)
+def _tool(name: str, offered: tuple[str, ...]) -> Tool:
+    tool: Tool = Speller(name, offered).schema(catalog.tool_named(name))
+    return tool
+
+
+def _answer(
+    host: Host, name: str, request: Mapping[str, Any], offered: Sequence[str]
+) -> dict[str, Any]:
+    """The envelope that `pm --json` would print, with its advice in an episode's words."""
+    operation, speller = catalog.operation_named(name), Speller(name, offered)
+    try:
+        result = operation(host, request)
+        document = Envelope(speller.result(result)).document()
+        # A write has been made by now, so nothing may refuse it any more.
+        if operation.writes or document["receipt"]["estimate"] <= host.budget:
+            return document
+        return Envelope(speller.result(fit(result, host.budget - _RESPELLING))).document()
+    except Refusal as refusal:
+        raise speller.refusal(refusal) from None
+
+
+def _read(
+    host: Host, declared: DeclaredRead, sources: Sources, offered: Sequence[str]
+) -> dict[str, Any]:
     """Looking leaves the clock and the ids where they were."""
     before = host.budget, sources.reads, sources.draws
-    host.budget = declared.budget_tokens
+    host.budget = min(declared.budget_tokens, MAX_BUDGET)
     try:
-        return _answer(host, declared.command, declared.input)
+        return _answer(host, declared.command, declared.input, offered)
     finally:
         host.budget, sources.reads, sources.draws = before
 
@@ -131,29 +151,32 @@ def _checked_world(key: Same[EpisodeSpecification], recipe: Same[Recipe]) -> Wor
     """The recipe's world, once it is known to hold all that the specification names."""
     specification = key.value
     for index, name in enumerate(specification.actions or ()):
-        if name not in (OBSERVE, FINISH) and not catalog.is_operation(name):
-            raise invalid(f"actions.{index}", catalog.UNKNOWN, catalog.REMEDY)
+        if name not in (OBSERVE, FINISH):
+            catalog.require_operation(name, f"actions.{index}")
     world = build_world(recipe, specification.withheld_fields)
     sources = copy(world.sources)
-    with host_on(SqliteMemory(world.image), sources, AGENT, 1) as host:
+    with catalog.host_on(SqliteMemory(world.image), sources, AGENT, 1) as host:
         with host.read() as view:
             for index, item_id in enumerate(specification.task_item_ids):
                 if view.find(item_id) is None:
                     problem = "is not an item that the recipe creates and the agent may see."
                     raise invalid(f"task_item_ids.{index}", problem)
         for index, declared in enumerate(specification.observation.reads):
-            _check_read(host, declared, sources, f"observation.reads.{index}")
+            with _checking(declared, f"observation.reads.{index}"):
+                _read(host, declared, sources, _offered(specification))
     return world
 
 
-def _check_read(host: Host, declared: DeclaredRead, sources: Sources, place: str) -> None:
-    if not catalog.is_operation(declared.command):
-        raise invalid(f"{place}.command", catalog.UNKNOWN, catalog.REMEDY)
+@contextmanager
+def _checking(declared: DeclaredRead, place: str) -> Iterator[None]:
+    """Blame a declared read for what goes wrong in trying it."""
+    catalog.require_operation(declared.command, f"{place}.command")
     if catalog.operation_named(declared.command).writes:
         raise invalid(f"{place}.command", "writes; an observation may only read.")
     try:
-        _read(host, declared, sources)
+        yield
     except Refusal as refusal:
-        if least := refusal.details.get("minimum_usable_budget"):
-            raise invalid(f"{place}.budget_tokens", f"must be at least {least}.") from refusal
-        raise invalid(place, f"is refused ({refusal.code}). {refusal.message}") from refusal
+        if isinstance(least := refusal.details.get("minimum_usable_budget"), int):
+            problem = f"must be at least {least + _RESPELLING}."
+            raise invalid(f"{place}.budget_tokens", problem) from refusal
+        raise refused(place, refusal) from refusal

@@ -6,20 +6,22 @@ from typing import Any
 from pm_core.ledger import FIELD, View
 from pm_core.tracker.listing import COMMENT, LINK
 from pm_episodes.contracts.paths import LazyMapping
-from pm_episodes.tracker.withholding import COMMENTS, ITEMS
 
-_OWN = (COMMENTS, "links", "parts")
+ITEMS = "items"
+COMMENTS = "comments"
+
+
+def field_place(name: str) -> str:
+    """A field of the user's own that is named like one of an item's parts is at `field:<name>`."""
+    return f"field:{name}" if name in (COMMENTS, "links", "parts") else name
 
 
 def item_state(view: View, item_id: str) -> dict[str, Any]:
-    """An item's fields, its comments in order, its links by kind, and a plugin's parts.
-
-    A field of the user's own that has one of those three names is at `field:<name>`.
-    """
+    """An item's fields, its comments in order, its links by kind, and a plugin's parts."""
     state: dict[str, Any] = {COMMENTS: [], "links": {}, "parts": {}}
     for kind, key, value, _ in view.all_parts(view.item(item_id)):
         if kind == FIELD:
-            state[f"field:{key}" if key in _OWN else key] = value
+            state[field_place(key)] = value
         elif kind == COMMENT:
             state[COMMENTS].append(value)
         elif kind == LINK:

@@ -8,66 +8,88 @@ values build the same bytes: no result, ranking, revision, cursor or refusal can
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from pm_episodes.contracts.paths import Steps, below
+from pm_core.refusal import invalid
+from pm_episodes.contracts.paths import Steps, below, matches
+from pm_episodes.tracker.state import COMMENTS, ITEMS, field_place
 
-ITEMS = "items"
-COMMENTS = "comments"
-_OPTIONAL = ("description", "body", "assignee", "tags")
-_TAG_EDITS = ("add_tags", "remove_tags")
+_PLACES = {name: name for name in ("description", "body", "assignee", "tags")}
+_PLACES |= {"add_tags": "tags", "remove_tags": "tags"}
+"""The members of a `create` or an `update` that can be withheld, and where each one writes."""
 _ADDRESS = frozenset({"id", "op", "revision"})
 
 
 class Divided(NamedTuple):
-    """A request's public part (None if nothing is left to run), and the rest, without its id."""
+    """A request's two parts. Either is None if it has nothing to do."""
 
     public: Mapping[str, Any] | None
-    withheld: Mapping[str, Any] = {}
+    withheld: Mapping[str, Any] | None
+
+
+def withholds_item(item: object, withheld: Sequence[Steps]) -> bool:
+    """Whether the whole of an item is withheld."""
+    return () in _within(item, withheld)
 
 
 def divide(action: str, request: Mapping[str, Any], withheld: Sequence[Steps]) -> Divided:
-    """Divide a request for `create`, `update` or `comment`. Any other is public."""
-    item = request.get("id")
-    patterns = below(withheld, ITEMS, item if isinstance(item, str) else "")
-    if not patterns or action not in ("create", "update", "comment"):
-        return Divided(request)
+    """Divide a `create`, an `update` or a `comment`. Any other request goes where its item is."""
+    patterns = _within(request.get("id"), withheld)
 
-    def hidden(name: object) -> bool:
-        return () in below(patterns, str(name))
+    def hidden(place: str) -> bool:
+        return () in below(patterns, place)
 
     if () in patterns or (action == "comment" and hidden(COMMENTS)):
-        return Divided(None, {k: v for k, v in request.items() if k not in _ADDRESS})
-    public, secret = dict(request), {}
-    for name in (*_OPTIONAL, *_TAG_EDITS):
-        if name in public and hidden("tags" if name in _TAG_EDITS else name):
-            secret[name] = public.pop(name)
+        return Divided(None, request)
+    if not patterns or action not in ("create", "update"):
+        return Divided(request, None)
+    secret = {name: request[name] for name in _PLACES if name in request and hidden(_PLACES[name])}
+    public = {name: value for name, value in request.items() if name not in secret}
     for name in ("fields", "unset"):  # these name the fields that they change
-        given = request.get(name)
-        if isinstance(given, dict | list) and any(map(hidden, given)):
-            secret[name], public[name] = _partition(given, hidden)
-            if not public[name]:
+        theirs, rest = _partition(request.get(name), lambda field: hidden(field_place(str(field))))
+        if theirs:
+            secret[name], public[name] = theirs, rest
+            if not rest:
                 del public[name]
     if not secret:
-        return Divided(request)
+        return Divided(request, None)
     return Divided(None if action == "update" and public.keys() <= _ADDRESS else public, secret)
 
 
-def _partition(given: Any, hidden: Callable[[object], bool]) -> list[Any]:
+def _within(item: object, withheld: Sequence[Steps]) -> list[Steps]:
+    """An item whose id is yet to be drawn is reached only by `*`."""
+    return below(withheld, ITEMS, item if isinstance(item, str) else "")
+
+
+def _partition(given: object, hidden: Callable[[object], bool]) -> list[Any]:
+    if not isinstance(given, dict | list):
+        return [None, None]
     sides = [[name for name in given if hidden(name) == side] for side in (True, False)]
     return [{n: given[n] for n in side} for side in sides] if isinstance(given, dict) else sides
 
 
-def set_aside(vault: dict[str, Any], part: Mapping[str, Any], valid: Mapping[str, Any]) -> None:
-    """Apply a request's withheld part to its item's entry, with the values as validated."""
-    values = {name: valid[name] for name in part if valid[name] is not None}
-    if "text" in values:
-        vault.setdefault(COMMENTS, []).append(values)
-        return
-    tags = {*values.pop("tags", vault.get("tags", ())), *values.pop("add_tags", ())}
-    tags -= {*values.pop("remove_tags", ())}
-    own = {
-        name: value for name, value in values.pop("fields", {}).items() if name in part["fields"]
+def require_withheld(withheld: Sequence[Steps], public: Any, vault: Any) -> None:
+    """Refuse a pattern that would hide less than it seems to, given the items on each side."""
+    shown, hidden = _written(public), _written(vault)
+    for index, pattern in enumerate(withheld):
+        if matches(shown, pattern):
+            raise invalid(
+                f"withheld_fields.{index}",
+                "names a value that the tracker acts on, so an agent could work it out.",
+                "Withhold a whole item, or its comments, description, body, tags, assignee or a "
+                "field of your own. Put an expected status in such a field.",
+            )
+        if not matches(hidden, pattern):
+            raise invalid(
+                f"withheld_fields.{index}",
+                "names nothing that the recipe writes.",
+                "Write it as `items.<id>.<field>`, with `*` for any id.",
+            )
+
+
+def _written(items: Any) -> dict[str, Any]:
+    """Every item has `comments`, `links` and `parts`, but empty ones hold nothing."""
+    return {
+        ITEMS: {
+            name: {field: value for field, value in item.items() if value not in ([], {})}
+            for name, item in items.items()
+        }
     }
-    gone = [name for name in values.pop("unset", ()) if name in part["unset"]]
-    vault |= {**values, **own, "tags": sorted(tags)}
-    for name in gone + [name for name, value in vault.items() if value in ("", [])]:
-        vault.pop(name, None)

@@ -8,19 +8,21 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from pm_core.envelopes import MAX_BUDGET
 from pm_core.host import Host
-from pm_core.ledger import Ledger, SqliteMemory
+from pm_core.ledger import SqliteMemory
 from pm_core.model import parse
 from pm_core.refusal import Refusal, invalid
 from pm_digest import sha256
-from pm_episodes.contracts.paths import Steps, matches, split
+from pm_episodes.contracts.paths import Steps, split
 from pm_episodes.contracts.recipe import Recipe, RecipeOperation, Sources
 from pm_episodes.tracker import catalog
 from pm_episodes.tracker.state import item_state
-from pm_episodes.tracker.withholding import ITEMS, divide, set_aside
+from pm_episodes.tracker.vault import Vault
+from pm_episodes.tracker.withholding import divide, require_withheld, withholds_item
 
 T = TypeVar("T")
 KEPT = 8
 """How many built recipes a process keeps."""
+_APART = "Create the item first. A withheld item and one that is not cannot name each other."
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,70 +64,44 @@ class World(NamedTuple):
     vault: dict[str, dict[str, Any]]
 
 
-def host_on(memory: SqliteMemory, sources: Sources, author: str, budget: int) -> Host:
-    return Host(Ledger(memory), author, clock=sources.now, ids=sources.ids, budget=budget)
-
-
 @lru_cache(maxsize=KEPT)
 def build_world(recipe: Same[Recipe], withheld_fields: tuple[str, ...]) -> World:
     withheld = [split(field) for field in withheld_fields]
-    sources = Sources.of(recipe.value)
-    vault: dict[str, dict[str, Any]] = {}
+    sources, vault = Sources.of(recipe.value), Vault(recipe.value, withheld)
     with closing(SqliteMemory()) as memory:
-        host = host_on(memory, sources, "setup", MAX_BUDGET)
-        for index, operation in enumerate(recipe.value.operations):
-            place = f"recipe.operations.{index}"
-            if not catalog.is_operation(operation.action):
-                raise invalid(f"{place}.action", catalog.UNKNOWN, catalog.REMEDY)
+        host = catalog.host_on(memory, sources, "setup", MAX_BUDGET)
+        for index, step in enumerate(recipe.value.operations):
+            catalog.require_operation(step.action, f"recipe.operations.{index}.action")
             try:
-                _apply(host.replace(author=operation.author), operation, withheld, vault)
+                _apply(step, host.replace(author=step.author), vault, withheld)
             except Refusal as refusal:
-                raise invalid(place, f"is refused ({refusal.code}). {refusal.message}") from refusal
+                remedy = _APART if withheld and refusal.code == "not_found" else "Correct it."
+                raise refused(f"recipe.operations.{index}", refusal, remedy) from refusal
         position, written = Position().advanced(host)
         with host.read() as view:
             items = {name: item_state(view, name) for name in sorted(written)}
         image = memory.serialize()
-    _require_withheld(withheld, items, vault)
-    items |= {name: items.get(name, {}) | values for name, values in vault.items()}
-    return World(image, position, sources, items, vault)
+    hidden = vault.close()
+    require_withheld(withheld, items, hidden)
+    items |= {name: items.get(name, {}) | values for name, values in hidden.items()}
+    return World(image, position, sources, items, hidden)
 
 
-def _apply(
-    host: Host, step: RecipeOperation, withheld: Sequence[Steps], vault: dict[str, dict[str, Any]]
-) -> None:
+def refused(field: str, refusal: Refusal, remedy: str = "Correct it.") -> Refusal:
+    """Refuse the part of a specification that an operation refused."""
+    return invalid(field, f"is refused ({refusal.code}). {refusal.message}", remedy)
+
+
+def _apply(step: RecipeOperation, host: Host, vault: Vault, withheld: Sequence[Steps]) -> None:
+    if withholds_item(step.input.get("id"), withheld):
+        vault.keep_item(step)
+        return
     operation = catalog.operation_named(step.action)
     public, secret = divide(step.action, step.input, withheld)
-    if not secret and public is not None:
-        operation(host, public)
-        return
-    request = parse(operation.request, step.input).model_dump()
-    item = request["id"] if public is None else operation(host, public).owner_id
-    if public is None and step.action != "create" and item not in vault:
+    if public is None:
         with host.read() as view:
-            view.item(item)
-    set_aside(vault.setdefault(item, {}), secret, request)
-
-
-def _require_withheld(withheld: Sequence[Steps], items: object, vault: object) -> None:
-    """Refuse a pattern that would hide less than it seems to."""
-    for index, pattern in enumerate(withheld):
-        if matches({ITEMS: _without_blanks(items)}, pattern):
-            raise invalid(
-                f"withheld_fields.{index}",
-                "names a value that the tracker cannot keep from an agent.",
-                "Withhold a whole item, or its comments, description, body, tags, assignee or a "
-                "field of your own, and set it with `create`, `update` or `comment`.",
-            )
-        if not matches({ITEMS: vault}, pattern):
-            raise invalid(
-                f"withheld_fields.{index}",
-                "names nothing that the recipe writes.",
-                "Write it as `items.<id>.<field>`, with `*` for any id.",
-            )
-
-
-def _without_blanks(items: Any) -> dict[str, Any]:
-    return {
-        name: {field: value for field, value in item.items() if value not in ([], {})}
-        for name, item in items.items()
-    }
+            item = view.item(parse(operation.request, step.input).id).id
+    else:
+        item = operation(host, public).owner_id
+    if secret:
+        vault.keep_part(step, item, secret)
