@@ -6,6 +6,7 @@ from pm_episodes import (
     describe_observation_cost,
     serve_declared_observation,
 )
+from pm_episodes.contracts.paths import LazyMapping
 
 STATE = {"item": {"id": "a", "body": "é" * 100, "answer": 42}, "a.b": [{"x": 1, "y": 2}, {"x": 3}]}
 
@@ -96,3 +97,12 @@ def test_a_payload_is_a_copy():
 def test_a_budget_is_a_positive_number(budget):
     with pytest.raises(Refusal, match="budget_tokens"):
         serve_declared_observation(contract(*LADDER), STATE, budget)
+
+
+def test_only_what_a_served_tier_names_is_read_and_only_once():
+    asked = []
+    state = LazyMapping(["item", "costly"], lambda name: asked.append(name) or STATE[name])
+
+    serve_declared_observation(contract((9, ["item.body", "absent"]), (9, ["item.id"])), state)
+
+    assert (asked, len(state)) == (["item"], 2)

@@ -277,3 +277,13 @@ def test_an_answer_over_the_limit_advises_no_option_that_an_agent_lacks(edited):
 
     assert refusal["code"] == "output_budget"
     assert "--budget" not in refusal["remedy"]
+
+
+def test_a_declared_read_that_comes_to_be_refused_shows_its_refusal(edited, specification):
+    cursor = open_pm_episode(specification).step(act("list", limit=1)).output["next_cursor"]
+    changes = {"observation.reads.0.input": {"limit": 1, "cursor": cursor}}
+    session = open_pm_episode(edited(changes | {"observation.tiers.0.fields": ["reads.list"]}))
+
+    session.step(CANCEL)
+
+    assert "`cursor`" in session.observe().payload["reads"]["list"]["refusal"]["remedy"]

@@ -12,7 +12,7 @@ import orjson
 
 from pm_core.envelopes import Envelope, tokens
 from pm_core.refusal import Conflict, Refusal, invalid
-from pm_digest import JsonError, canonical, loads, sha256
+from pm_digest import MAX_DEPTH, JsonError, canonical, loads, sha256
 from pm_episodes.adapter import EpisodeRuntimeAdapter, FullAdapter, forbidden, malformed
 from pm_episodes.agent import FINISH, MAX_ACTION_BYTES, OBSERVE, Briefing, Reply, Tool
 from pm_episodes.contracts.observation import (
@@ -188,7 +188,8 @@ class EpisodeSession:
 
     def _execute(self, action: object) -> bytes:
         if not isinstance(action, dict):
-            raise malformed(f"An action is one JSON object of at most {MAX_ACTION_BYTES:,} bytes.")
+            size = f"at most {MAX_ACTION_BYTES:,} bytes and {MAX_DEPTH - 3} deep"
+            raise malformed(f"An action is one JSON object, {size}.")
         if not self.specification.allows(action.get("action")):
             if not isinstance(action.get("action"), str):
                 raise malformed("An action has its name under `action`.")

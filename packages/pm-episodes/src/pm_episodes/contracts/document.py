@@ -78,7 +78,7 @@ def define(model: type[D], value: Mapping[str, Any] | D, source: object = None) 
 
 def _require_schema(model: type[Document], document: object) -> None:
     """Another kind of file has one fault, however many of its fields are wrong."""
-    if "format" in model.model_fields and isinstance(document, Mapping):
+    if isinstance(document, Mapping):
         schema = model.model_fields["format"].default
         if document.get("schema", schema) != schema:
             remedy = "Only `replay` takes a trajectory; the other commands take a specification."
