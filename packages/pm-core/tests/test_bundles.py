@@ -39,7 +39,7 @@ def put(kind, key, data):
     return Sealed(kind, key, commit(SALT, data), SALT, data)
 
 
-def forged(changes, **members):
+def forged(changes, /, **members):
     """The lines of an event whose digests all hold."""
     opening = SALT + "7" * 64
     header = {

@@ -73,13 +73,16 @@ def read_original(root: Path) -> Original:
                 losses.append(Loss(path.name, "it is no file within the tracker, and was not read"))
 
     items: dict[str, dict[str, Any]] = {}
+    homes: dict[str, Path] = {}
     for path in files("*/*.toon", "*/*.md"):
         if path.parent.name in _NOT_ITEMS:
             continue
         if (item := _item(path)) is None:
             losses.append(Loss(f"{path.parent.name}/{path.name}", "it is not an item"))
-        elif items.setdefault(item["id"], item) is not item:
-            raise invalid_file(path, "has the id of another item.", "Remove one of the two.")
+        elif (first := homes.setdefault(item["id"], path)) != path:
+            raise invalid_file(path, f"has the same id as {first}.", "Remove one of the two.")
+        else:
+            items[item["id"]] = item
     histories = {}
     for path in files("history/*.jsonl"):
         if is_id(path.stem):

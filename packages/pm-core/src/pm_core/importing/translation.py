@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -162,10 +163,17 @@ def _storable(value: Any, changed: set[str]) -> Any:
 
 
 def _storable_text(text: str, changed: set[str]) -> str:
-    if not text.isascii() and _HALF_A_CHARACTER.search(text):
-        changed.add("half of a surrogate pair became U+FFFD")
-        text = _HALF_A_CHARACTER.sub("\ufffd", text)
-    masked = mask(text, emails=False)
-    if masked.credentials:
-        changed.add("what looked like a credential was masked")
-    return masked.text
+    text, changes = _cleaned(text)
+    changed.update(changes)
+    return text
+
+
+@lru_cache(maxsize=4096)  # a history says the same names, authors and paths over and over
+def _cleaned(text: str) -> tuple[str, list[str]]:
+    whole = text if text.isascii() else _HALF_A_CHARACTER.sub("\ufffd", text)
+    masked = mask(whole, emails=False)
+    changes = {
+        "half of a surrogate pair became U+FFFD": whole != text,
+        "what looked like a credential was masked": masked.credentials,
+    }
+    return masked.text, [change for change, made in changes.items() if made]
