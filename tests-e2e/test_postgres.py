@@ -5,6 +5,7 @@ import runpy
 import subprocess
 from contextlib import ExitStack
 
+import psycopg
 import pytest
 
 from support.data import ROOT
@@ -50,7 +51,9 @@ def server():
 @pytest.fixture
 def on_server(shell, server):
     def open_shell(*_, git=False):
-        user = shell("pm-core[postgres]", "pm-screen", "pm-case", git=git)
+        user = shell(
+            "pm-core[postgres]", "pm-screen", "pm-case", "pm-episodes", "memprove", git=git
+        )
         user.env["PM_DATABASE_URL"] = server.url
         return user
 
@@ -100,6 +103,32 @@ def test_a_packages_own_flow_passes_on_the_server(on_server, module, flow):
     tests[f"test_{flow}"](user)
     assert user.pm("verify")["data"]["valid"]
     assert not list(user.folder.rglob("ledger.db"))
+
+
+@pytest.mark.parametrize(
+    ("module", "flow"),
+    [
+        ("memprove", "a_task_goes_from_begin_to_complete"),
+        ("episodes", "tasks_and_digests_are_the_same_in_any_process_zone_and_locale"),
+    ],
+)
+def test_a_package_with_ledgers_of_its_own_leaves_the_server_alone(on_server, server, module, flow):
+    def beside_a_tracker(*_, git=False):
+        user = on_server(git=git)
+        user.pm("init")
+        written.append(next_transaction())
+        return user
+
+    def next_transaction():
+        """The server numbers each transaction that writes anything."""
+        with psycopg.connect(server.url) as connection:
+            return connection.execute("SELECT pg_snapshot_xmax(pg_current_snapshot())").fetchone()
+
+    written = []
+    tests = runpy.run_path(ROOT / f"tests-e2e/test_{module}.py")
+    tests[f"test_{flow}"](inspect.unwrap(tests["user"])(beside_a_tracker))
+
+    assert written == [next_transaction()]
 
 
 def test_the_screening_guide_runs_on_the_server(on_server):

@@ -43,6 +43,7 @@ class Server:
     def start(self):
         address = ["-h", "127.0.0.1", "-p", str(self.port)]
         settings = ["-k", "", "-c", "deadlock_timeout=100ms", "-c", "shared_buffers=32MB"]
+        settings += ["-c", "autovacuum=off"]  # so that nothing but the tests writes
         command = [self.bin / "postgres", "-D", "data", *address, *settings]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self.account)
         while subprocess.run([self.bin / "pg_isready", "-q", *address]).returncode:

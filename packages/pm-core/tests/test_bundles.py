@@ -9,12 +9,16 @@ import pytest
 from hypothesis import given, strategies as st
 
 from pm_core import PmClient, Refusal, create_memory_host
-from pm_core.ledger import Change
+from pm_core.ledger import Change, Draft
 from pm_core.ledger.event import Event, Sealed, SealedEvent, chunk_digest, commit
-from pm_core.sync import bundle
+from pm_core.model import Request
+from pm_core.plugins import Plugin
+from pm_core.result import Committed
+from pm_core.sync import bundle, indexing
 from pm_core.sync.cycles import on_cycles
 from pm_core.sync.intake import complete
 from pm_core.sync.shapes import MAX_NAME, well_shaped
+from pm_core.tracker.owned import begin_owned
 from pm_digest import sha256
 from support.fuzzing import fuzz, json_values, splices
 
@@ -287,3 +291,55 @@ def test_a_long_chain_that_ends_in_a_cycle_is_walked_once():
 
     assert list(on_cycles(names, lambda node: asked.append(node) or graph[node])) == names[-2:]
     assert len(asked) == len(names)
+
+
+def test_sync_reports_parents_that_form_a_cycle_only_when_merged(tmp_path):
+    east, west = tracker(), PmClient(host=create_memory_host("west"))
+    east.sync(tmp_path), west.sync(tmp_path)
+    east.update("a", parent="b"), west.update("b", parent="a"), east.sync(tmp_path)
+    assert west.sync(tmp_path).cycles == ["a"]
+
+
+def test_events_fill_a_bundle_before_another_is_begun(tmp_path, monkeypatch):
+    monkeypatch.setattr(bundle, "PIECE_BYTES", 3000)
+    assert tracker().sync(tmp_path).bundles_written == 2
+    assert [bundle.read_bundle(path).label.pieces for path in tmp_path.iterdir()] == [1, 1]
+
+
+def test_damage_in_the_ledger_is_never_passed_on(tmp_path, refused):
+    pm = tracker()
+    with pm.host.ledger.provider.write() as session:
+        session.rows("UPDATE changes SET data = ? WHERE kind = 'comment'", (b'"Edited"',))
+
+    assert refused(pm.sync, tmp_path).code == "ledger_damaged"
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_plugin_that_fails_stops_no_sync_but_does_stop_a_redaction(
+    tmp_path, monkeypatch, refused
+):
+    def decide(view):
+        return Draft(
+            "mine", begin_owned(view, "mine", package="toy", item_type="Toy", title="penguin")
+        )
+
+    failing = Plugin("", indexer=lambda *_: 1 / 0)
+    monkeypatch.setattr(indexing, "load_all", lambda: ({"toy": failing}, {}))
+    east, west = tracker(), PmClient(host=create_memory_host("west"))
+    east.host.commit("begin", Request(), decide, Committed, item="mine")
+    east.sync(tmp_path)
+
+    assert "repair the plugin that owns mine" in west.sync(tmp_path).warnings[0]
+    assert refused(east.redact, "penguin").code == "plugin_missing"
+    assert east.get("mine").item["title"] == "penguin"
+
+
+def test_a_whole_copy_of_an_event_is_preferred_to_one_whose_redaction_is_not_there(tmp_path):
+    pm = tracker()
+    pm.sync(tmp_path / "old"), pm.redact("walrus"), pm.sync(tmp_path / "new")
+    whole, blanked = (bundle.read_bundle(*(tmp_path / n).iterdir()).body for n in ("old", "new"))
+    without_redaction = b"".join(blanked.splitlines(keepends=True)[:-2])
+
+    for number, volume in enumerate([whole + without_redaction, without_redaction + whole]):
+        folder = deliver(tmp_path / str(number), volume).parent
+        assert PmClient(host=create_memory_host("west")).sync(folder).received == 3

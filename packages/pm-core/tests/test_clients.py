@@ -172,10 +172,11 @@ def test_a_missing_extra_is_installed_by_its_libraries_names_and_never_by_ours()
     assert "pm-" not in command
 
 
-def test_without_pip_the_remedy_is_uvs(monkeypatch):
-    for pip, start in ((None, "uv pip install"), (True, f"{sys.executable} -m pip install")):
+def test_the_remedy_uses_pip_or_else_uv_and_quotes_a_path_with_a_space(monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/my tools/python")
+    for pip, start in ((None, "uv pip install --python "), (True, "")):
         monkeypatch.setattr("pm_core.extras.find_spec", lambda _, pip=pip: pip)
-        assert install_hint("ui").startswith(f"Run `{start}")
+        assert install_hint("ui").startswith(f'Run `{start}"/my tools/python" ')
 
 
 def test_a_program_of_another_installation_keeps_its_bare_name():

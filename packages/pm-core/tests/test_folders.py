@@ -7,6 +7,7 @@ import pytest
 
 from pm_core import PmClient
 from pm_core.ledger import SqliteFile
+from pm_core.sync.bundle import pack, read_bundle
 from pm_core.sync.sharing import join_tracker
 
 LEAK = "4471-walrus"
@@ -114,13 +115,19 @@ def test_a_restore_knows_the_redactions_of_a_ledger_that_an_earlier_one_set_asid
     assert comments(cli) == ["[redacted]"]
 
 
-@pytest.mark.parametrize("mishap", ["unmounted", "truncated"])
+@pytest.mark.parametrize("mishap", ["unmounted", "truncated", "edited"])
 def test_a_restore_names_what_it_could_not_read(redacted, drive, cli, mishap):
     old = set(drive.iterdir())
     cli("sync")
     [new] = set(drive.iterdir()) - old
     lose_ledger()
-    shutil.rmtree(drive) if mishap == "unmounted" else new.write_bytes(new.read_bytes()[:-1])
+    if mishap == "unmounted":
+        shutil.rmtree(drive)
+    elif mishap == "truncated":
+        new.write_bytes(new.read_bytes()[:-1])
+    else:
+        [(name, data)] = pack("", {}, read_bundle(new).body.replace(b"The code", b"The mode"))
+        (new := new.rename(drive / name)).write_bytes(data)
 
     warning = cli("restore", redacted)["warnings"][-1]
 
@@ -181,3 +188,14 @@ def test_joining_brings_the_types_that_any_bundle_names(tmp_path):
 
     with PmClient(tmp_path / "west") as west:
         assert west.host.settings["types"] == ["Spike", "Story"]
+
+
+def test_a_sync_never_rebuilds_a_ledger_that_is_only_damaged(drive, cli):
+    (HOME / "ledger.db").write_bytes(damaged := b"not a database" * 1000)
+    assert cli("sync", drive, exit=5)["refusal"]["code"] == "ledger_damaged"
+    assert (HOME / "ledger.db").read_bytes() == damaged
+
+
+def test_a_trackers_name_has_a_limit(cli):
+    assert "96 characters" in cli("init", "n" * 97, exit=2)["refusal"]["message"]
+    assert cli("init", "n" * 96)["data"]["created"]

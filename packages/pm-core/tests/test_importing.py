@@ -10,6 +10,7 @@ from hypothesis import given, strategies as st
 from pm_core import PmClient, Refusal
 from pm_core.importing.moving import import_tracker
 from pm_core.sync.sharing import join_tracker
+from pm_digest import digest
 from support.data import public_data
 from support.fuzzing import fuzz, json_values, splices
 
@@ -303,3 +304,24 @@ def test_an_odd_tracker_is_refused_untouched_or_can_be_read_and_shared(members, 
                 pm.get(row.id, budget=1600), pm.history(row.id)
             pm.sync(drive)
         assert join_tracker(drive, path=Path(name, "other")).received == imported.items
+
+
+def test_only_an_item_whose_history_ends_at_its_hash_passes_without_a_note(cli, original):
+    for name, body in (("true", "Text"), ("edited", "Other")):
+        save(name, body="Text")
+        front = {"id": name, "title": f"Item {name}", "type": "Task", "status": "open"}
+        last = {"after_hash": digest({"body": body, "front_matter": front})}
+        (ROOT / f"history/{name}.jsonl").write_text(f"{{}}\n{json.dumps(last)}\n")
+    save("cached", "search")
+
+    imported = cli("import", ".")["data"]
+
+    assert (imported["items"], [note["where"] for note in imported["notes"]]) == (2, ["edited"])
+
+
+def test_a_redaction_leaves_an_imported_date_which_lists_need(cli, original):
+    save("a", title="Since 2020-01-01", created_at="2020-01-01T00:00:00.000Z")
+    cli("import", ".")
+
+    assert "cannot be erased" in cli("redact", "2020-01-01")["warnings"][0]
+    assert cli("list")["data"]["rows"][0]["title"] == "Since [redacted]"

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -121,7 +122,10 @@ def test_the_list_can_be_narrowed_and_says_what_it_costs(project, capsys):
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_the_official_client_lists_calls_and_is_refused(project, mode):
     command = StdioServerParameters(
-        command=sys.executable, args=["-m", "pm_core", "mcp", "--only", "tracker"], cwd=project
+        command=sys.executable,
+        args=["-m", "pm_core", "mcp", "--only", "tracker"],
+        cwd=project,
+        env=dict(os.environ),
     )
 
     async def session():

@@ -4,12 +4,15 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
+import psycopg
 import pytest
 
 from pm_core import Host, PmClient
-from pm_core.ledger import Draft, Intent, Ledger, SqliteMemory, fields
+from pm_core.ledger import Change, Draft, Intent, Ledger, SqliteMemory, fields
 from pm_core.ledger.conformance import ProviderConformance
 from pm_core.ledger.postgres import Postgres
+from pm_core.model import Request
+from pm_core.result import Committed
 from pm_core.tracker.listing import index_item
 from support.postgres import PASSWORD, running_server
 
@@ -148,6 +151,7 @@ def test_a_tracker_moves_to_the_server_and_back_unchanged(server, cli, monkeypat
     assert revisions() == before
     cli("close", "login", "Done with walrus-4471")
     assert cli("redact", "walrus-4471")["data"]["values"] == 1
+    assert any("ledger.db" in each for each in cli("redact", "timeout", "--dry-run")["warnings"])
     assert cli("search", "walrus")["data"]["total"] == 0
     assert cli("search", "timeouts")["data"]["total"] == 1
     assert cli("context")["data"]["unsynced_events"] == 2
@@ -188,3 +192,114 @@ def test_no_refusal_shows_the_password(server, cli, monkeypatch, spoil, code):
     printed = cli("init", exit=code, raw=True)
     assert "PM_DATABASE_URL" in printed.out
     assert PASSWORD not in printed.out + printed.err
+
+
+def test_a_joined_tracker_keeps_its_folder_on_the_server(server, cli, monkeypatch, tmp_path):
+    cli("init"), cli("create", "Login"), cli("sync", "drive")
+    for name in ("moved", "fresh"):
+        cli("join", "drive", "--pm-path", name)
+    (tmp_path / "fresh/ledger.db").unlink()
+    monkeypatch.setenv("PM_DATABASE_URL", server.url)
+
+    moved = cli("sync", "--pm-path", "moved")["data"]
+
+    assert (moved["folder"], moved["received"]) == (str(tmp_path / "drive"), 1)
+    assert cli("sync", "--pm-path", "moved")["data"]["folder"] == moved["folder"]
+    cli("join", "drive", "--pm-path", "fresh")
+    assert cli("list", "--pm-path", "fresh")["returned"] == 1
+
+
+def test_a_colleague_may_be_the_first_to_put_a_folder_on_the_server(server, cli, monkeypatch):
+    cli("init"), cli("create", "Login"), cli("sync", "drive")
+    monkeypatch.setenv("PM_DATABASE_URL", server.url)
+
+    assert cli("join", "drive", "--pm-path", "desk")["data"]["received"] == 1
+
+    assert not os.path.exists("desk/ledger.db")
+    assert cli("init", "--new-ledger")["data"]["ledger"].startswith("the server")
+    assert cli("list")["returned"] == 1
+    for command in ("backup", "restore"):
+        assert cli(command, "copy.db", exit=2)["refusal"]["code"] == "backend_unsupported"
+
+
+def put(pm, *changes):
+    pm.host.commit("put", Request(), lambda _: Draft("a", changes), Committed, item="a")
+
+
+def test_more_parts_than_one_batch_are_all_read(pm):
+    put(pm, *(Change("row", f"{number:05}", number) for number in range(4001)))
+    with pm.host.read() as view:
+        assert [part.value for part in view.all_parts(view.item("a"))] == list(range(4001))
+
+
+def test_a_key_that_the_server_cannot_index_is_refused_with_the_limit(pm, refused):
+    assert "2,000 bytes" in refused(put, pm, Change("row", os.urandom(2000).hex(), 1)).remedy
+
+
+def test_a_search_covers_the_start_of_a_text_too_long_for_the_server(pm):
+    words = " ".join(f"w{number}" for number in range(120_000))
+    pm.create("Long", body=words)
+    assert [pm.search(word).total for word in ("w40000", "w119999")] == [1, 0]
+
+
+def test_a_restarted_server_is_reached_again_by_the_same_host(pm, server):
+    pm.create("Login", id="login")
+    server.kill(), server.start()
+    assert pm.get("login").item["title"] == "Login"
+
+
+@pytest.mark.parametrize(
+    ("statement", "code"),
+    [
+        ("UPDATE meta SET value = '99' WHERE name = 'format'", "backend_unsupported"),
+        ("DROP TABLE meta", "ledger_damaged"),
+    ],
+)
+def test_tables_that_this_version_cannot_use_are_refused(provider, refused, statement, code):
+    with provider.write() as session:
+        session.rows(statement)
+    assert refused(provider.exists).code == code
+
+
+@pytest.mark.parametrize(
+    ("condition", "code"),
+    [
+        ("disk_full", "disk_full"),
+        ("lock_not_available", "contention"),
+        ("insufficient_privilege", "permission_denied"),
+    ],
+)
+def test_what_the_server_raises_is_named_and_writes_nothing(provider, pm, refused, condition, code):
+    with provider.write() as session:
+        session.rows(
+            "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql"
+            f" AS 'BEGIN RAISE {condition}; END';"
+            " CREATE TRIGGER failing BEFORE INSERT ON items EXECUTE FUNCTION fail()"
+        )
+    assert refused(pm.create, "Login").code == code
+    assert pm.verify().events == 0
+
+
+def test_a_scrub_that_a_reader_holds_up_is_contention(server, provider, refused):
+    with psycopg.connect(server.url) as reader:
+        reader.execute(f"SELECT * FROM {provider.schema}.events")
+        with provider.write() as session:
+            session.rows("SET lock_timeout = '20ms'")
+        assert refused(provider.scrub).code == "contention"
+
+
+def test_only_a_trackers_id_becomes_a_schemas_name(server):
+    with pytest.raises(ValueError, match="32 hex digits"):
+        Postgres(server.url, "public")
+
+
+@pytest.mark.parametrize("option", ["connect_timeout=soon", "sslmode=maybe", "port=none"])
+def test_an_option_with_a_wrong_value_is_not_taken_for_damage(server, cli, monkeypatch, option):
+    monkeypatch.setenv("PM_DATABASE_URL", f"{server.url}?{option}")
+    printed = cli("init", exit=2 if "timeout" in option else 5, raw=True).out
+    assert "PM_DATABASE_URL" in printed
+
+
+def test_a_write_cannot_begin_inside_a_read(provider):
+    with provider.read(), pytest.raises(RuntimeError), provider.write():
+        pass

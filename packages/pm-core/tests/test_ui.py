@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from contextlib import closing
+from html import unescape
 from queue import SimpleQueue
 from urllib.parse import urlencode, urlsplit
 
@@ -11,9 +12,12 @@ from hypothesis import given, strategies as st
 
 from pm_core import PmClient, create_memory_host, plugins
 from pm_core.cli.main import run
+from pm_core.ledger import Draft, fields
+from pm_core.model import Request
+from pm_core.result import Committed
 from pm_core.sync.sharing import join_tracker, sync_host
 from pm_core.tracker.views import VIEWS
-from pm_core.ui import Views, Visit, WebPage, write_page
+from pm_core.ui import Views, Visit, WebPage, render_page, write_page
 from pm_core.ui.charts import plot, ticks
 from pm_core.ui.pages import percent, web_address, when
 from pm_core.ui.server import listen
@@ -313,3 +317,26 @@ def test_no_dispute_is_offered_with_a_side_missing(tmp_path, monkeypatch):
     values = VIEWS.pages["conflicts"](Visit(east.host)).values
 
     assert ([len(sides) for sides in values["disputes"]], bool(values["more"])) == ([2], True)
+
+
+def test_sides_that_differ_only_at_their_end_are_shown_whole(tmp_path):
+    east, west = (PmClient(host=create_memory_host(name)) for name in ("east", "west"))
+    east.create("First", id="a"), east.sync(tmp_path), west.sync(tmp_path)
+    for each in (west, east):
+        each.update("a", body="Same. " * 99 + each.host.author), each.sync(tmp_path)
+
+    [sides] = VIEWS.pages["conflicts"](Visit(east.host)).values["disputes"]
+
+    assert {side.value for side in sides} == {"Same. " * 99 + name for name in ("east", "west")}
+
+
+def test_long_and_nested_fields_stay_out_of_an_items_margin(pm):
+    pm.create("First", id="a", tags=["x", "y"], fields={"risk": "low", "why": "Long. " * 20})
+    nested = Draft("a", fields(docs=[{"path": "a.md"}]))
+    pm.host.commit("import", Request(), lambda _: nested, Committed, item="a")
+
+    page = VIEWS.pages["item"](Visit(pm.host, {"id": ["a"]}))
+
+    main, _, margin = unescape(render_page(page)).partition("<h2>Details")
+    assert "Long. Long." in main and '"path": "a.md"' in main
+    assert "x, y" in margin and "low" in margin

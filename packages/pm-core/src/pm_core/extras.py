@@ -18,9 +18,10 @@ def install_hint(extra: str, distribution: str = "pm-core") -> str:
         if each.marker and each.marker.evaluate({"extra": extra})
         if not each.marker.evaluate({"extra": ""})
     )
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     if find_spec("pip"):
-        return f"Run `{sys.executable} -m pip install {needed}`."
-    return f"Run `uv pip install --python {sys.executable} {needed}`."
+        return f"Run `{python} -m pip install {needed}`."
+    return f"Run `uv pip install --python {python} {needed}`."
 
 
 def require_extra(extra: str, *modules: str, distribution: str = "pm-core") -> None:

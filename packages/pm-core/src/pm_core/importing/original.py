@@ -101,7 +101,7 @@ def read_original(root: Path) -> Original:
     roles = {
         name: row["roles"] for name, row in statuses.items() if isinstance(row.get("roles"), list)
     }
-    prefix = settings["id_prefix"] if is_id(settings.get("id_prefix")) else "pm"
+    prefix = settings["id_prefix"].rstrip("-") if is_id(settings.get("id_prefix")) else "pm"
     return Original(prefix, [*types], roles, items, histories, losses)
 
 

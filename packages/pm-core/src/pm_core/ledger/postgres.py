@@ -258,13 +258,13 @@ class Postgres:
         options: dict[str, Any] = {"connect_timeout": 10, "fallback_application_name": "pm"}
         try:
             options |= psycopg.conninfo.conninfo_to_dict(self._url) | {"client_encoding": "utf8"}
-        except psycopg.Error:
+            connection = psycopg.connect(autocommit=True, **options)
+        except (psycopg.ProgrammingError, UnicodeError):
             raise Refusal(
                 "invalid_input",
                 "PM_DATABASE_URL is not a PostgreSQL connection string.",
                 "Write it as postgresql://USER@HOST/DATABASE, with the password in PGPASSWORD.",
             ) from None
-        connection = psycopg.connect(autocommit=True, **options)
         connection.execute(
             f"SET search_path = {self.schema}; SET lock_timeout = '30s'; SET jit = off;"
             " SELECT set_config('synchronous_commit', 'on', false)"

@@ -55,7 +55,7 @@ class ToolCosts(Result):
 def mcp(pm: Invocation, only: Sequence[str], read_only: bool, size: bool) -> None:
     """Serve the operations as MCP tools, on stdin and stdout.
 
-    Example: pm mcp --only tracker,screen
+    Example: pm mcp --only tracker --size
     """
     from importlib.metadata import version
 

@@ -94,7 +94,8 @@ def redact(host: Host, text: str, *, dry_run: bool = False) -> Redacted:
     bundles = [str(path) for path in suspects if path not in folders]
     unsearched = [str(path) for path in suspects if path in folders]
     fixed = ", ".join(sorted(name for name in traces.fixed if text not in name)[:5])
-    aside = [str(path) for path in _other_ledgers(host) if spelled in path.read_bytes()]
+    others = filter(Path.is_file, _other_ledgers(host))
+    aside = [str(path) for path in others if spelled in path.read_bytes()]
     warnings = {
         "Delete those bundles and run `pm sync`, which writes their events again without it. "
         "Git history and backups keep their copies, so revoke a leaked credential.": bundles,
