@@ -1,4 +1,4 @@
-"""The ranking beside ASReview's default model. The three public sets take about six minutes.
+"""The ranking beside ASReview's default model. The three public sets take about four minutes.
 
 PM_BENCH_LABELLED names another folder of CSV files with `title`, `abstract` and `label` (1 or 0).
 """
@@ -23,7 +23,7 @@ def run(bench):
     scores = {path.stem: score(bench, ours, peer, path) for path in paths}
     scores["mean"] = [mean(column) for column in zip(*scores.values(), strict=True)]
     bench.table(
-        "Ranking over ten seeds, from the same starting records",
+        "Ranking over ten seeds from the same starting records; target: 0.03 more, in a third",
         ["set", "WSS@95", "ASReview", "gain", "loss", "ASReview", "s", "× ASReview"],
         [row(name, *figures) for name, figures in scores.items()],
     )
@@ -33,7 +33,7 @@ def score(bench, ours, peer, path):
     """Each figure's mean over the seeds: ours, then ASReview's."""
     tools = (
         [ours.pm("screen", "simulate", path, "--seed", seed)["data"] for seed in SEEDS],
-        [bench.script(peer, PEERS, "asreview", path, seed)[0] for seed in SEEDS],
+        bench.script(peer, PEERS, "asreview", path, *SEEDS),
     )
     return [
         mean(run[key] for run in runs) for key in ("wss95", "loss", "seconds") for runs in tools

@@ -3,6 +3,7 @@ import io
 import json
 import re
 import zipfile
+from itertools import permutations
 
 import pytest
 import xlsxwriter
@@ -120,6 +121,8 @@ def test_a_wrapped_line_that_starts_with_er_does_not_end_the_record(read):
         "TY  - JOUR\r\r\nTI  - One\r\r\nER  - \r\r\n\ufeffTY  - JOUR\nTI\xa0\xa0– Two\nER  - \n",
         "TY  - JOUR\nTI  - One\nER  - \n\nTI  - Two\nER  - \n",
         "PMID- 1\nTI  - One\n\nPMID- 2\nBTI -\n      Two",
+        "PMID- 1\n\x1b[32mTI  - One\x1b[0m\n\nPMID- 2\nTI  - Two",
+        "TY  - JOUR\nID  - 1\nTI - One\nER  - \nTY - JOUR\nTI  - \nT1 - Two\nER -\n",
         "FN Any\nVR 1.0\nPT J\nTI One\nER\n\nPT J\nTI Two\nER\n\nEF",
         "%A X\n%T One\n%K a\nb\n\n%A Y\n%T Two\n",
         "%T One\n%0 Book\n%T Two\n",
@@ -152,7 +155,12 @@ def test_an_irregular_file_loses_no_record(read, text):
         ('[{"title": "One"},\n{"title": "Two"}', 2),
         ('```json\n{"title": "One"}\n```', 1),
         ("<xml><records>\n<record><titles></record>", 2),
+        ("\n\n<xml><records><record></record>\n<record><titles></record>", 4),
+        ("Found:\n  TY  - JOUR\nTY  - JOUR\nER  - \n", 2),
+        ("PMID- 1\nTI  - One\n      more\n\nTY  - JOUR\n", 5),
+        ("TY  - JOUR\nAB  - Some\ntext\nER  - \n\n" * 3000 + "TY  - JOUR\n", 15001),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_an_ambiguous_file_is_refused_at_its_line(refusal, text, line):
     assert refusal(text).details["line"] == line
@@ -161,14 +169,15 @@ def test_an_ambiguous_file_is_refused_at_its_line(refusal, text, line):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "no records in a known format"),
+        (" \n", "is empty"),
+        ('<!DOCTYPE x [<!ATTLIST a b CDATA "c">]><records/>', "not EndNote's XML"),
         ("name,size\nx,1\n", "title or abstract column"),
         ("<html><body>Session expired</body></html>", "not EndNote's XML"),
         ('<!DOCTYPE x [<!ENTITY a "b">]><records/>', "not EndNote's XML"),
         (b"PK\x03\x04 cut short", "damaged"),
         (workbook(Only=[["name"], ["x"]]), "title or abstract column"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_of_another_kind_is_refused_with_the_cause(refusal, content, cause):
     assert cause in refusal(content).message
@@ -288,6 +297,7 @@ def test_github_issues_are_named_as_github_names_them(read):
         ("Yang Z, Jiang BK.", ["Yang Z", "Jiang BK."]),
         ("Yang, Z., Jiang, B.-K.", ["Yang, Z.", "Jiang, B.-K."]),
         ("['Yang, Z.', 'Jiang, B.']", ["Yang, Z.", "Jiang, B."]),
+        (r"""['O\'Neil,\xa0A', "D'Oz"]""", ["O'Neil, A", "D'Oz"]),
         ("['t Hart]", ["['t Hart]"]),
     ],
 )
@@ -356,3 +366,69 @@ def test_too_many_records_are_refused(refusal, monkeypatch):
     monkeypatch.setattr(files, "MAX_RECORDS", 2)
 
     assert refusal("title\nA\nB\nC\n").details["line"] == 4
+
+
+@pytest.mark.parametrize(
+    ("latex", "text"),
+    [
+        (r"Gar\c{c}on Fran\c cais Mart\'{\i}n Mart\'\i n", "Garçon Français Martín Martín"),
+        (r"\textit{In vivo, 5\% or more} Stra{\ss}e Dr.~Oz", "In vivo, 5% or more Straße Dr. Oz"),
+        (r"\emph{A title in italics that runs on for more than a few words}", None),
+        (r"$\alpha \leq 0.05$ in R&D #1", "α≤0.05 in R&D #1"),
+    ],
+)
+def test_latex_becomes_the_text_that_it_prints(read, latex, text):
+    assert read(f"@article{{a, title={{{latex}}}}}")[0].title == (text or latex[6:-1])
+
+
+def test_columns_with_one_heading_stay_apart(read):
+    [record] = read("title,x 4,x,x,\nOne,a,b,c,d\n")
+
+    assert record.extra == {"x 4": "a", "x": "b", "x 4 4": "c", "column 5": "d"}
+
+
+def test_masking_moves_no_text_from_one_field_to_another(read):
+    row = {"title": "Bearer", "doi": "a1" * 12, "url": "https://", "journal": "a:b@example.org"}
+
+    [record] = read(json.dumps(row | {"authors": ["\0", "Oz"], "c@example.org": "x"}))
+
+    assert (record.title, record.doi, record.url) == ("Bearer", "a1" * 12, "https://")
+    assert (record.journal, record.authors) == ("a:[e-mail]", ["Oz"])
+    assert record.extra == {"[e-mail]": "x"}
+
+
+def test_a_sheet_that_would_fill_the_memory_is_refused(refusal):
+    stray = workbook(A=[["title"], ["One"], *[[]] * 200, [*[None] * 16_000, "stray"]])
+    repeated = workbook(A=[["title"], *[["x" * 32_000]] * 2200])
+
+    assert all("expands" in refusal(content).message for content in (stray, repeated))
+
+
+def test_an_archive_or_a_string_that_expands_is_refused(refusal):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", bytes(2**26 + 1))
+    strings = f'@string{{j="{"x" * 10_000}"}}\n@article{{a, title=j{"#j" * 7000}}}'
+
+    assert all("expands" in refusal(content).message for content in (data.getvalue(), strings))
+
+
+def test_columns_are_counted_over_the_whole_file(read, refusal):
+    lines = [json.dumps({"title": "One", f"own{number}": 1}) for number in range(1001)]
+
+    assert len(read("\n".join(lines[:1000]))) == 1000
+    assert refusal("\n".join(lines)).details["line"] == 1001
+
+
+EXPORTS = [
+    "TY  - JOUR\nTI  - One\nER  - \n",
+    "PMID- 1\nTI  - One\n",
+    "PT J\nTI One\nER\n",
+    "%0 Book\n%T One\n",
+    "@article{a,\ntitle={One}}\n",
+    '{"title": "One"}\n',
+]
+
+
+@pytest.mark.parametrize(("first", "second"), list(permutations(EXPORTS, 2)))
+def test_two_formats_joined_in_one_file_are_refused_where_the_second_starts(refusal, first, second):
+    assert refusal(first + second).details["line"] == first.count("\n") + 1

@@ -32,7 +32,7 @@ def written(format):
 SAMPLES = {
     **{format: written(format).decode() for format in ("ris", "csv", "jsonl")},
     "medline": "PMID- 1\nTI  - One\n      more\nAU  - Ames A\nAID - 10.5555/a [doi]\n\nPMID- 2\n",
-    "wos": "FN Any\nVR 1.0\nPT J\nAU Ames, A\n   Oz, B\nTI One\nPY 2020\nER\n\nPT J\nTI Two\nER\nEF",
+    "wos": "FN Any\nVR 1.0\nPT J\nAU Ames\n   Oz, B\nTI One\nPY 2020\nER\n\nPT J\nTI Two\nER\nEF",
     "endnote": "%0 Book\n%A Ames\n%T One\n%K a\nb\n\n%T Two\n%D 2020\n",
     "tsv": "PT\tAU\tTI\tAB\nJ\t['Ames', 'O\\'z']\t\"One\" more\tText\nJ\t\tTwo\t\n",
     "bibtex": '@string{j="J"}\n@article{a, title={\\emph{One} $\\beta$}, journal=j # "B",\n'

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from pm_core.refusal import Refusal
 from pm_screen.records import Record, Vote
 from pm_screen.records.files import read_files
 from pm_screen.records.writing import FORMATS, write_records
@@ -124,3 +125,11 @@ def test_every_workbook_cell_is_a_string_and_choices_are_offered():
     assert all('t="inlineStr"' in cell for cell in re.findall(r"<c [^>]*>", sheet))
     assert "<t>=1+1</t>" in sheet
     assert re.search('sqref="D2".*"include,exclude"', sheet)
+
+
+def test_more_columns_than_a_workbook_holds_are_refused_and_not_dropped(tmp_path):
+    record = Record("a", "A", extra={f"own{number}": "x" for number in range(16_384)})
+
+    with pytest.raises(Refusal, match="16,384"):
+        write_records(tmp_path / "out", "xlsx", [record])
+    assert list(tmp_path.iterdir()) == []

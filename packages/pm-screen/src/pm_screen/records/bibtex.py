@@ -11,6 +11,7 @@ from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import split_multiple_persons_names
 
 from pm_core.refusal import invalid_file
+from pm_screen.records.dialects import refuse_other_formats
 from pm_screen.records.fields import Entry, Value, column_name
 from pm_screen.records.limits import expands_too_far, most_expanded
 
@@ -38,6 +39,8 @@ def read_bibtex(text: str, source: object) -> Iterator[Entry]:
         ):
             remedy = "Check that its braces balance and that commas separate its fields."
             raise invalid_file(source, "this BibTeX entry cannot be read.", remedy, line=line)
+        if isinstance(block, model.ImplicitComment):
+            refuse_other_formats(block.comment.split("\n"), line, source)
         if isinstance(block, model.Entry):
             values: dict[str, Value] = {"id": block.key, "entry type": block.entry_type}
             for field in block.fields:

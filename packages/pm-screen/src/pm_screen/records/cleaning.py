@@ -9,8 +9,9 @@ from operator import attrgetter
 from pm_core.text import mask
 from pm_screen.records.record import Record
 
+COLOUR = r"\x1b\[[\d;]*m"
 _CONTROLS = re.compile(
-    r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+    rf"{COLOUR}|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 _TEXTS = ("id", "title", "doi", "url", "journal", "volume", "issue", "pages")
 _texts_of = attrgetter(*_TEXTS)

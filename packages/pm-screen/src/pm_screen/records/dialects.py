@@ -1,14 +1,20 @@
 """The four formats that give each value a tagged line: RIS, MEDLINE, Web of Science and EndNote."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
+
+from pm_core.refusal import invalid_file
 
 
 class Dialect(NamedTuple):
     marker: str
     """A line that only this format has."""
     tag: str
-    """Matches the start of a tagged line, with the tag as its group."""
+    """Matches the start of a tagged line, with the tag as its group.
+
+    It leaves out the first tag of RIS, so that a RIS export joined to another is noticed.
+    """
     start: str
     end: str | None
     fields: Mapping[str, str]
@@ -41,7 +47,7 @@ _RIS_FIELDS = {
 DIALECTS = {
     "ris": Dialect(
         r"TY[ \xa0]{1,2}[-–—]\s",
-        r"([A-Z][A-Z0-9])(?:[^\S\n]{2}[-–—]|(?<=ER) -(?= *$))",
+        r"([A-Z][A-Z0-9])(?:[^\S\n]{2}[-–—]|(?<=ER) -(?= *$)|(?<=T[YI1]|A[BU]|PY|DO) - )",
         "TY",
         "ER",
         _RIS_FIELDS,
@@ -49,7 +55,7 @@ DIALECTS = {
     ),
     "medline": Dialect(
         r"PMID[-–—]\s",
-        r"(?=.{4}[-–—])([A-Z][A-Z0-9]{1,3})[^\S\n]*[-–—]",
+        r"(?=.{4}[-–—])(?!TY)([A-Z][A-Z0-9]{1,3})[^\S\n]*[-–—]",
         "PMID",
         None,
         {
@@ -70,7 +76,7 @@ DIALECTS = {
     ),
     "wos-tagged": Dialect(
         r"PT [A-Z] *$|FN .*\nVR ",
-        r"([A-Z][A-Z0-9])(?: |$)",
+        r"(?!TY)([A-Z][A-Z0-9])(?: |$)",
         "PT",
         "ER",
         {
@@ -119,3 +125,19 @@ DIALECTS = {
         ("K",),
     ),
 }
+MARKERS = {name: dialect.marker for name, dialect in DIALECTS.items()} | {
+    "bibtex": r"[ \t]*@[A-Za-z]+\s*[{(]",
+    "jsonl": r'\{"',
+}
+"""For each format that can follow other text, a line that only it has."""
+
+_ANY_MARKER = re.compile("|".join(f"(?:{marker})" for marker in MARKERS.values()))
+
+
+def refuse_other_formats(lines: Iterable[str], first: int, source: object) -> None:
+    """Refuse a record among lines that would be passed over, as when two exports are joined."""
+    for number, line in enumerate(lines, first):
+        if _ANY_MARKER.match(line.strip()):
+            problem = "starts a record that is indented, or in another format."
+            remedy = "Keep each export in a file of its own."
+            raise invalid_file(source, problem, remedy, line=number)

@@ -70,6 +70,7 @@ def _squeeze(heading: str) -> str:
     return "".join(filter(str.isalnum, heading.lower()))
 
 
+@lru_cache(maxsize=1024)
 def field_of(heading: str) -> str | None:
     return _KNOWN.get(_squeeze(heading), (None, 0))[0]
 

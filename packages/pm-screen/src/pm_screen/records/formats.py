@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pm_core.files import decode
 from pm_core.refusal import invalid_file
 from pm_screen.records import table
-from pm_screen.records.dialects import DIALECTS
+from pm_screen.records.cleaning import COLOUR
+from pm_screen.records.dialects import DIALECTS, MARKERS
 from pm_screen.records.fields import Entry
 from pm_screen.records.json_records import read_json
 from pm_screen.records.tagged import read_tagged
@@ -14,10 +15,6 @@ from pm_screen.records.tagged import read_tagged
 TABLES = ("csv", "tsv", "xlsx")
 
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_MARKERS = {name: dialect.marker for name, dialect in DIALECTS.items()} | {
-    "bibtex": r"[ \t]*@[A-Za-z]+\s*[{(]",
-    "jsonl": r'\{"',
-}
 
 
 def read_entries(data: bytes, source: object) -> tuple[str, Iterator[Entry]]:
@@ -27,6 +24,8 @@ def read_entries(data: bytes, source: object) -> tuple[str, Iterator[Entry]]:
 
         return "xlsx", workbook_rows(data, source)
     text = _plain_text(data, source)
+    if not text or text.isspace():
+        raise invalid_file(source, "is empty.", "Export it again, or leave it out.")
     format = _marked_format(text)
     if format in DIALECTS:
         return format, read_tagged(text, source, format)
@@ -58,15 +57,17 @@ def _marked_format(text: str) -> str:
     if opening := re.match(r'\s*(?:\{\s*["}]|(\[)\s*[{\]])', text):
         return "json" if opening[1] else "jsonl"
     head = text[:200_000]
-    marks = {name: re.search(f"(?m)^(?:{marker})", head) for name, marker in _MARKERS.items()}
+    marks = {name: re.search(f"(?m)^(?:{marker})", head) for name, marker in MARKERS.items()}
     start, format = min(((m.start(), name) for name, m in marks.items() if m), default=(0, ""))
     # A table's cell may quote another format, but only below its header.
     return "" if table.find_separator(head[:start], least_score=2) else format
 
 
 def _plain_text(data: bytes, source: object) -> str:
-    """A file's text with one kind of line end, and without the marks that joined files keep."""
+    """A file's text with one kind of line end, and without what joined or captured files keep."""
     text = decode(data, source).replace("\ufeff", "")
+    if "\x1b" in text:
+        text = re.sub(COLOUR, "", text)
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text

@@ -97,6 +97,7 @@ def under_header(rows: Iterable[Cells], source: object) -> Iterator[Entry]:
     rows = iter(rows)
     _, header = next(rows)
     names = _names(header)
+    continued = len(set(names)) < len(names)
     for line, row in rows:
         if row == header or not any(map(str.strip, row)):
             continue
@@ -107,10 +108,17 @@ def under_header(rows: Iterable[Cells], source: object) -> Iterator[Entry]:
                 "Put quotation marks around any cell that holds the separator.",
                 line=line,
             )
-        cells: dict[str, list[str]] = {}
-        for name, cell in zip(names, row, strict=False):
-            cells.setdefault(name, []).append(cell)
-        yield Entry(line, {name: "".join(parts).strip() for name, parts in cells.items()})
+        cells: Iterable[tuple[str, str]] = zip(names, row, strict=False)
+        if continued:
+            cells = _rejoined(cells)
+        yield Entry(line, {name: cell.strip() for name, cell in cells})
+
+
+def _rejoined(cells: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    parts: dict[str, list[str]] = {}
+    for name, cell in cells:
+        parts.setdefault(name, []).append(cell)
+    return ((name, "".join(each)) for name, each in parts.items())
 
 
 def _names(header: Sequence[str]) -> list[str]:
@@ -130,10 +138,13 @@ def _names(header: Sequence[str]) -> list[str]:
 
 def is_caption(row: Entry) -> bool:
     """Whether a table's row is a banner, a rule, units or a total, and so cannot be a record."""
-    (heading, first), *others = ((name, str(cell)) for name, cell in row.values.items())
-    if any(cell and field_of(name) in ("title", "abstract") for name, cell in others):
-        return False
-    rest = [cell for _, cell in others if not _FILLER.fullmatch(cell)]
+    (heading, value), *others = row.values.items()
+    first, rest = str(value), []
+    for name, cell in others:
+        if cell and field_of(name) in ("title", "abstract"):
+            return False
+        if not _FILLER.fullmatch(str(cell)):
+            rest.append(str(cell))
     if _TOTAL.fullmatch(first):
         return not any(char.isalpha() for cell in rest for char in cell)
     if field_of(heading) in ("title", "abstract", "authors"):

@@ -7,10 +7,11 @@ a record is refused.
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 
 from pm_core.files import parse_json
 from pm_core.refusal import invalid_file
-from pm_screen.records.dialects import DIALECTS, Dialect
+from pm_screen.records.dialects import DIALECTS, Dialect, refuse_other_formats
 from pm_screen.records.fields import Entry, Value
 from pm_screen.records.json_records import to_entry
 
@@ -19,7 +20,7 @@ OWN_NOTE = "PM-SCREEN: "
 
 Tags = dict[str, list[str]]
 
-_ANY_START = re.compile("|".join(f"(?:{dialect.marker})" for dialect in DIALECTS.values()))
+_STRETCH = 2**15
 _REPEATED = frozenset(["authors", "notes", "keywords", "type", "abstract"])
 
 
@@ -50,10 +51,9 @@ def _records(text: str, source: object, dialect: Dialect) -> Iterator[tuple[int,
     start, end = dialect.start, dialect.end
     content = f"{dialect.fields['title']} {dialect.fields['abstract']}".split()
     openers = ("0", "T", "A") if start == "0" else (start,)
-    # The text above the first tag, and then each tag and the text up to the next.
-    pieces = iter(re.split(rf"\n(?:{dialect.tag})", f"\n{text}", flags=re.MULTILINE))
+    pieces = chain.from_iterable(_pieces(text, dialect))
     _, *above = next(pieces).split("\n")
-    _refuse_other_formats(above, 1, source)
+    refuse_other_formats(above, 1, source)
     tags: Tags = {}
     line, first, after_gap = len(above), 0, False
 
@@ -72,9 +72,8 @@ def _records(text: str, source: object, dialect: Dialect) -> Iterator[tuple[int,
         if "\n" in value:
             value, *below = map(str.strip, value.split("\n"))
             after_gap = "" in below
-            if tag == end or (after_gap and not end):
-                outside = 0 if end else below.index("")
-                _refuse_other_formats(below[outside:], line + outside + 1, source)
+            if tag == end or not end:
+                refuse_other_formats(below, line + 1, source)
             line += len(below)
             filled = list(filter(None, [value, *below]))
             if tag in dialect.one_per_line:
@@ -96,18 +95,23 @@ def _records(text: str, source: object, dialect: Dialect) -> Iterator[tuple[int,
         yield first, tags
 
 
+def _pieces(text: str, dialect: Dialect) -> Iterator[list[str]]:
+    """The text above the first tag, and then each tag and the text up to the next.
+
+    They come a stretch at a time, so that a large file is not held twice.
+    """
+    tag = re.compile(rf"\n(?:{dialect.tag})", re.MULTILINE)
+    start = 0
+    while start < len(text):
+        end = found.start() if (found := tag.search(text, start + _STRETCH)) else len(text)
+        yield tag.split(text[start:end])[1:] if start else tag.split(f"\n{text[:end]}")
+        start = end
+
+
 def _begins_anew(tag: str, tags: Tags, after_gap: bool, dialect: Dialect) -> bool:
     if dialect.start == "0":  # EndNote's type line is optional, and need not come first
         return (tag != "A" and tag in tags) or (after_gap and "T" in tags)
     return after_gap or tag in tags
-
-
-def _refuse_other_formats(lines: list[str], first: int, source: object) -> None:
-    for number, line in enumerate(lines, first):
-        if _ANY_START.match(line.strip()):
-            problem = "starts a record that is indented, or in another format."
-            remedy = "Keep each export in a file of its own."
-            raise invalid_file(source, problem, remedy, line=number)
 
 
 def _with_own_note(entry: Entry, source: object) -> Entry:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from pm_core.files import new_file
+from pm_core.refusal import invalid
 from pm_screen.records.fields import column_name, split_authors, split_notes
 from pm_screen.records.record import Record
 from pm_screen.records.table import CONTINUED, FORMULA
@@ -23,6 +24,7 @@ Columns = Mapping[str, Sequence[str]]
 
 _NONE: Columns = {}
 _CELL = 16_000  # Excel holds 32,767 UTF-16 units in a cell, and a character may take two
+_SHEET_COLUMNS = 16_384
 _DETAILS = ("authors", "year", "journal", "volume", "issue", "pages", "doi", "url", "notes")
 _WIDTHS = {"title": 50, "abstract": 100, "authors": 30, "reason": 30, "journal": 25, "notes": 30}
 _RIS_TAGS = {"issn": "SN", "publisher": "PB", "language": "LA", "database": "DB"}
@@ -171,6 +173,9 @@ def _workbook(
         for column in range(len(header))
         for start in range(0, max((len(row[column]) for row in rows), default=0) or 1, _CELL)
     ]
+    if len(stretches) > _SHEET_COLUMNS:
+        problem = f"a workbook holds at most {_SHEET_COLUMNS:,} columns."
+        raise invalid("format", problem, "Export as CSV, RIS or JSON Lines.")
     packed = io.BytesIO()  # the archive is written with seeks, which a pipe does not allow
     with Workbook(packed, {"constant_memory": True, "use_zip64": len(rows) > 200_000}) as book:
         sheet = book.add_worksheet("Records")
