@@ -10,8 +10,11 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from pm_case import engine
-from pm_case.engine import covering, solver, suites
+from pm_case.engine import covering, feasibility, solver, suites
+from pm_case.engine.covering import Round
+from pm_case.engine.seeding import kept_rows
 from pm_case.model import CaseModel
+from pm_case.survey import cover_of
 from pm_core.refusal import Refusal
 
 
@@ -32,10 +35,20 @@ def space_of(*arguments, **fields):
     return engine.compile_model(model_of(*arguments, **fields))
 
 
+def given_rows(*rows):
+    """None stands for a cell that is left to the generator."""
+    return [tuple((f, v) for f, v in enumerate(row) if v is not None) for row in rows]
+
+
+def is_complete(space, rows):
+    covered = cover_of(space, rows).count()
+    return all(map(space.is_valid, rows)) and covered == engine.count_tuples(space).feasible
+
+
 @pytest.fixture
 def brief(monkeypatch):
     """A short search: what is tested here holds however little it is given."""
-    monkeypatch.setattr(suites, "_allowed", lambda *_: (4000, 3))
+    monkeypatch.setattr(suites, "_rounds", lambda *_: [Round(1000, 2), Round(3000, 3)])
 
 
 @st.composite
@@ -95,9 +108,9 @@ def test_counts_causes_and_suites_agree_with_brute_force(brief, monkeypatch, lis
         assert all(row in rows for row in chosen)
         assert covered(chosen) == feasible
         assert suite.lower_bound <= len(chosen)
-        assert engine.count_covered(space, suite.rows[:2]) == len(covered(chosen[:2]))
-        missing = list(engine.uncovered_tuples(space, suite.rows[:2]))
-        assert set(missing) == feasible - covered(chosen[:2])
+        assert cover_of(space, suite.rows[:2]).count() == len(covered(chosen[:2]))
+        cells = {(f, v) for f, level in enumerate(levels) for v in range(level)}
+        assert set(engine.impossible_values(space)) == cells.difference(*rows)
         for at in range(len(chosen)):
             reach = [len(covered([*chosen[:at], row])) for row in chosen[at:]]
             assert reach[0] == max(reach)
@@ -114,7 +127,16 @@ def test_orthogonal_array_sizes_are_reached_and_proven(levels, strength, rows):
     suite = engine.generate(space)
 
     assert (len(suite.rows), suite.optimal) == (rows, True)
-    assert engine.count_covered(space, suite.rows) == engine.count_tuples(space).feasible
+    assert cover_of(space, suite.rows).count() == engine.count_tuples(space).feasible
+
+
+@pytest.mark.parametrize(("levels", "most"), [([6] * 4, 42), ([2] * 10, 6)])
+def test_uniform_models_with_no_orthogonal_array_are_covered(brief, levels, most):
+    space = space_of(levels)
+    rows = engine.generate(space).rows
+
+    assert is_complete(space, rows)
+    assert len(rows) <= most
 
 
 def test_the_search_finds_a_size_that_greedy_building_misses():
@@ -123,18 +145,17 @@ def test_the_search_finds_a_size_that_greedy_building_misses():
 
 def test_kept_rows_come_first_and_partial_ones_are_completed(brief):
     space = space_of([3, 3, 2, 2], [[(0, 1), (1, 0)]])
-    suite = engine.generate(space, fixed=[(1, None, 1, None), (0, 0, 0, 0), (0, 0, 0, 0)])
+    suite = engine.generate(space, fixed=given_rows((1, None, 1, None), (0, 0, 0, 0), (0, 0, 0, 0)))
 
     assert (suite.rows[0][0], suite.rows[0][2], suite.rows[1]) == (1, 1, (0, 0, 0, 0))
     assert suite.rows.count((0, 0, 0, 0)) == 1
-    assert all(map(space.is_valid, suite.rows))
-    assert not list(engine.uncovered_tuples(space, suite.rows))
-    assert engine.generate(space, fixed=suite.rows).rows == suite.rows
+    assert is_complete(space, suite.rows)
+    assert engine.generate(space, fixed=given_rows(*suite.rows)).rows == suite.rows
 
 
 def test_a_kept_row_that_breaks_a_constraint_is_refused():
     with pytest.raises(Refusal, match=r"breaks forbidden_tuples\.0"):
-        engine.generate(space_of([2, 2], [[(0, 1), (1, 0)]]), fixed=[(1, 0)])
+        engine.generate(space_of([2, 2], [[(0, 1), (1, 0)]]), fixed=given_rows((1, 0)))
 
 
 def test_a_weak_group_waives_its_own_combinations(brief):
@@ -166,7 +187,7 @@ def test_compiled_and_interpreted_searches_give_the_same_suite(monkeypatch):
     space = space_of(
         [4, 3, 3, 3, 2, 2, 2], [[(0, 1), (1, 0)], [(1, 1), (2, 2), (4, 0)]], strength=3
     )
-    monkeypatch.setattr(suites, "_allowed", lambda *_: (200_000, 10))
+    monkeypatch.setattr(suites, "_rounds", lambda *_: [Round(200_000, 10)])
     monkeypatch.setattr(suites, "SMALL_TUPLES", 10**6)
     interpreted = engine.generate(space, seed=7)
     monkeypatch.setattr(suites, "SMALL_TUPLES", 0)
@@ -210,7 +231,7 @@ def test_a_suite_of_millions_of_rows_is_refused():
 def test_partial_rows_that_fit_together_never_become_the_same_case_twice():
     space = space_of([2, 2], forbidden=[[(0, 0), (1, 1)]])
 
-    suite = engine.generate(space, fixed=[[0, None], [None, 0]])
+    suite = engine.generate(space, fixed=given_rows([0, None], [None, 0]))
 
     assert (suite.rows[0], sorted(suite.rows)) == ((0, 0), [(0, 0), (1, 0), (1, 1)])
 
@@ -218,4 +239,115 @@ def test_partial_rows_that_fit_together_never_become_the_same_case_twice():
 def test_a_partial_row_is_kept_when_only_a_negative_value_completes_it():
     space = space_of([2, 2], forbidden=[[(0, 1), (1, 0)]], negative=[(1, 1)])
 
-    assert engine.generate(space, fixed=[[1, None]]).rows[0] == (1, 1)
+    assert engine.generate(space, fixed=given_rows([1, None])).rows[0] == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("seeds", "kept"),
+    [
+        ([[0, None, None], [1, None, None], [None, 1, None]], [[0, 1, None], [1, None, None]]),
+        ([[0, None, None], [0, 1, 1], [None] * 3], [[0, 1, 1]]),
+        ([[0, 1, 1], [None, 0, None], [None, None, 0]], [[0, 1, 1], [None, 0, 0]]),
+        ([[0, 1, None], [None, 0, 1], [None, 1, 1]], [[0, 1, 1], [None, 0, 1]]),
+        ([[1, None, None], [None, 0, None]], [[1, None, None], [None, 0, None]]),
+        ([[0, None, None], [None, None, 2]], [[0, None, None], [None, None, 2]]),
+    ],
+    ids=["first fit", "held", "after a whole row", "overlap", "forbidden", "negative"],
+)
+def test_partial_rows_share_a_case_only_where_it_would_test_both(seeds, kept):
+    space = space_of([2, 2, 3], forbidden=[[(0, 1), (1, 0)]], negative=[(2, 2)])
+
+    assert kept_rows(space, given_rows(*seeds)) == given_rows(*kept)
+
+
+def test_thousands_of_seed_rows_are_kept_and_the_rest_is_added():
+    space = space_of([3] * 9)
+    seeds = [(0, *rest) for rest in product(range(3), repeat=8)]
+
+    rows = engine.generate(space, "quick", given_rows(*seeds)).rows
+
+    assert rows[: len(seeds)] == seeds
+    assert is_complete(space, rows)
+
+
+@pytest.mark.parametrize("second", [Round(300, 500), Round(6000, 500)], ids=["shrinks", "regrows"])
+def test_more_effort_never_gives_a_larger_suite(monkeypatch, second):
+    monkeypatch.setattr(suites, "_rounds", lambda *_: [Round(3000, 2), second])
+    space = space_of([4, 4, 3, 3, 3, 3], [[(0, 1), (1, 0)]])
+    saved = []
+
+    for seed in range(12):
+        quick, default = (engine.generate(space, e, seed=seed).rows for e in ("quick", "default"))
+        assert is_complete(space, default)
+        saved.append(len(quick) - len(default))
+
+    assert min(saved) == 0 < max(saved)
+
+
+def test_a_row_that_no_repair_can_reach_comes_from_the_solver(brief):
+    # Changing the first factor needs both others to change together, and each rule sees only one.
+    rules = [
+        "[f1] = [f2]",
+        *(f"[f0] = 0 OR [f{n}] <> {v}" for n in (1, 2) for v in range(n - 1, 8, 2)),
+    ]
+    space = space_of([2, 9, 9], strength=1, constraints=[{"expression": each} for each in rules])
+
+    rows = engine.generate(space).rows
+
+    assert (1, 8, 8) in rows
+    assert is_complete(space, rows)
+
+
+def test_weights_decide_where_coverage_leaves_a_choice(brief):
+    model = model_of([6, 6, 2]).model_dump()
+    model["factors"][2]["weights"] = {"1": 1000}
+
+    rows = engine.generate(engine.compile_model(CaseModel(**model))).rows
+
+    assert (len(rows), sum(row[2] for row in rows) > 22) == (36, True)
+
+
+def all_different(factors, values):
+    pairs = combinations(range(factors), 2)
+    return model_of(
+        [values] * factors, constraints=[{"expression": f"[f{a}] <> [f{b}]"} for a, b in pairs]
+    )
+
+
+def test_constraints_that_the_solver_cannot_decide_are_refused(monkeypatch):
+    monkeypatch.setattr(solver, "MAX_CONFLICTS", 20)
+    monkeypatch.setattr(solver, "_CONFLICTS_AT_ONCE", 10)
+
+    with pytest.raises(Refusal, match=r"model_limit: .* 20 dead ends"):
+        engine.compile_model(all_different(8, 7))
+
+
+def test_where_the_smallest_conflict_is_too_far_to_seek_no_named_constraint_is_spare(monkeypatch):
+    monkeypatch.setattr(solver, "_HITTING_ROUNDS", 0)
+    forbidden = [[(0, 0), (1, 0)], [(1, 1), (2, 0)], [(0, 0), (1, 1)], [(1, 1), (2, 1)]]
+    space = space_of([2, 2, 2], forbidden)
+
+    named = {int(name[-1]) for name in engine.excluding(space, ((0, 0),))}
+
+    assert named in ({0, 2}, {0, 1, 3})
+    assert engine.excluding(space, ((0, 1),)) == []
+
+
+def test_rows_too_tangled_to_count_are_unknown_and_not_guessed(monkeypatch):
+    monkeypatch.setattr(feasibility, "_COUNTING_WORK", 50)
+
+    assert engine.count_rows(engine.compile_model(all_different(4, 4))) is None
+
+
+@pytest.mark.parametrize(
+    ("forbidden", "cells", "causes"),
+    [
+        ([], ((0, 1), (1, 1)), ["negative_values"]),
+        ([[(0, 1), (1, 0)]], ((0, 1), (2, 0)), ["forbidden_tuples.0", "negative_values"]),
+        ([[(0, 1), (2, 0)]], ((0, 1), (2, 0)), ["forbidden_tuples.0"]),
+    ],
+)
+def test_the_rule_of_negative_values_is_blamed_only_if_it_is_needed(forbidden, cells, causes):
+    space = space_of([2, 2, 2], forbidden, negative=[(0, 1), (1, 1)])
+
+    assert engine.excluding(space, cells) == causes

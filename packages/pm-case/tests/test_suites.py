@@ -229,15 +229,39 @@ def test_a_suite_still_reports_after_a_redaction(host, selected, pm):
     assert sdk.evaluate_case_coverage(sdk.read_case_model(host, "suite").state).suspects
 
 
-def test_a_redacted_factor_ends_proposals_but_not_reports(host, selected, pm):
-    cases = selected(model_of({"hush-hush": ["a", "b"], "size": ["1", "2"]}, []))
-    record(host, cases[:1], "pass")
+@pytest.mark.parametrize("secret", ["hush-factor", "hush-value", "hush-text"])
+def test_a_redacted_model_still_reports_but_is_never_used_again(
+    host, selected, pm, refused, secret
+):
+    factors = {"hush-factor": ["a", "b"], "size": ["1", "hush-value"]}
+    rule = {"expression": '[hush-factor] IN {"a", "hush-text"} OR [size] = "1"'}
+    record(host, selected(model_of(factors, [], constraints=[rule]))[:1], "pass")
 
+    pm("redact", secret)
+
+    report = pm("case", "coverage", "suite", "--html", "page.html")["data"]
+    assert (report["gap_count"], secret in Path("page.html").read_text("utf-8")) == (2, False)
+    for operation, request in (
+        (sdk.propose_cases, {"id": "suite"}),
+        (sdk.explain_case_tuple, {"id": "suite", "tuple": report["excluded"][0]["tuple_id"]}),
+        (sdk.create_successor, {"predecessor": "suite", "id": "next", "op": "birth"}),
+    ):
+        assert refused(operation, host, request).code == "invalid_record"
+
+
+def test_a_successor_does_not_bring_back_a_redacted_rationale(host, selected, pm):
+    model = model_of()
+    model["forbidden_tuples"][0]["rationale"] = "Not on hush-hush"
+    cases = selected(model)
     pm("redact", "hush-hush")
 
-    assert sdk.case_coverage(host, id="suite").gap_count == 3
-    with pytest.raises(sdk.CaseRefusal, match="invalid_record"):
-        sdk.propose_cases(host, id="suite")
+    sdk.create_successor(host, predecessor="suite", id="next", op="birth")
+
+    state = sdk.read_state(sdk.read_case_model(host, "next").state)
+    assert [c.assignment for c in state.selected_plan.cases] == [c.assignment for c in cases]
+    assert "hush" not in pm("export", "next", raw=True)
+    assert sdk.propose_cases(host, id="next").complete
+    assert pm("verify")["data"]["valid"]
 
 
 def test_the_plans_own_digest_selects_it_only_beside_a_revision(host, selected):
@@ -263,7 +287,7 @@ def test_a_redaction_spares_the_words_that_a_suite_is_made_of(host, selected, pm
 
 
 def test_the_export_is_whole_and_never_overwrites_a_factor(selected, pm):
-    cases = selected(model_of({"case_id": ["a\tb", "é"], "size": ['6"']}, []))
+    cases = selected(model_of({"case_id": ["a,b", "é"], "size": ['6"']}, []))
     rows = [{"pm_case_id": case.case_id, **case.assignment} for case in cases]
 
     table = pm("case", "export", "suite", raw=True)
@@ -630,7 +654,64 @@ def test_a_folders_digest_follows_its_content_and_not_its_place_or_caches(tmp_pa
     Path("two/a.py").write_text("other")
     assert sdk.digest_files([Path("two")]) != before
     assert refused(sdk.digest_files, [Path("one"), Path("absent")]).details["file"] == "absent"
+    Path("empty").mkdir()
+    assert "holds no file" in refused(sdk.digest_files, [Path("empty")]).message
 
 
 def test_every_exported_name_exists():
     assert all(getattr(sdk, name) for name in sdk.__all__)
+
+
+def factor(**fields):
+    return {"factors": [{"factor_id": "a", "values": ["1", "2"], **fields}]}
+
+
+@pytest.mark.parametrize(
+    ("model", "code", "field"),
+    [
+        ({"factors": factor()["factors"] * 2}, "model_limit", "factors.1.factor_id"),
+        (factor(negative=["3"]), "invalid_constraint", "factors.0.negative"),
+        (
+            factor() | {"groups": [{"factors": ["a", "a"], "strength": 1}]},
+            "model_limit",
+            "groups.0.factors",
+        ),
+        (model_of(forbidden=[{}]), "invalid_constraint", "forbidden_tuples.0"),
+        (model_of(mandatory=[{"db": "pg"}]), "invalid_constraint", "mandatory_cases.0"),
+        (
+            model_of(mandatory=[{"browser": "safari", "db": "pg", "os": "linux"}]),
+            "invalid_constraint",
+            "mandatory_cases.0",
+        ),
+        (factor(label="someone@example.org"), "invalid_input", "model.factors.0.label"),
+    ],
+)
+def test_a_model_that_disagrees_with_itself_names_the_field(refused, model, code, field):
+    refusal = refused(sdk.generate_cover, model)
+
+    assert (refusal.code, refusal.details["field"]) == (code, field)
+
+
+def test_options_apply_to_a_model_that_is_given_as_input(host, pm):
+    model = factor(values=["x", "X"]) | {"constraints": [{"expression": '[a] = "x"'}]}
+
+    stated = json.dumps({"model": model})
+    created = pm("case", "create", "s", "--op", "k", "--input", stated, "--case-sensitive")
+
+    assert created["data"]["feasible_tuples"] == 1
+
+
+def test_a_successor_of_a_suite_with_no_plan_has_none(host):
+    sdk.create_case_model(host, id="suite", op="birth", model=model_of())
+
+    assert sdk.create_successor(host, predecessor="suite", id="next", op="birth").selected == 0
+    assert sdk.select_cases(host, id="next", op="plan").uncovered_tuples == 0
+
+
+def test_a_long_constraint_gives_way_to_the_budget(selected, pm):
+    rule = {"expression": " AND ".join(['[os] = "mac"'] * 1000)}
+    selected(model_of(constraints=[rule]))
+
+    answer = pm("case", "explain", "suite", "--value", "os=linux")
+
+    assert answer["data"]["constraints"][0]["expression"].endswith(" characters)")

@@ -64,6 +64,19 @@ def test_a_case_fails_if_any_of_its_tests_does_and_a_skip_proves_nothing(host, s
     assert pm("case", "record", "suite", "--junit", "r.xml", "--junit", ".")["data"]["replayed"]
 
 
+@pytest.mark.parametrize("status", ["notrun", "disabled"])
+def test_a_test_that_was_switched_off_has_not_passed(host, selected, pm, status):
+    name = selected()[0].case_id
+    Path("reports/folder.xml").mkdir(parents=True)
+    Path("reports/R.XML").write_text(report(f'<testcase name="{name}" status="{status}"/>'))
+
+    pm("case", "record", "suite", "--junit", "reports")
+
+    assert results(host) == {name: "unresolved"}
+    empty = pm("case", "record", "suite", "--junit", "reports/folder.xml", exit=2)
+    assert "holds no .xml file" in empty["refusal"]["message"]
+
+
 def test_a_whole_report_belongs_to_the_case_in_its_path_or_its_option(host, selected, pm):
     a, b, c = (case.case_id for case in selected()[:3])
     Path(f"reports/junit-{b}").mkdir(parents=True)
@@ -162,10 +175,45 @@ def test_a_model_needs_no_tracker_and_its_report_fits_a_suite_made_later(request
     assert recorded == {"pass": 9, "fail": 1}
 
 
-def test_a_marker_that_cannot_be_met_fails_the_collection_with_a_remedy(host):
+@pytest.mark.parametrize(
+    ("source", "remedy"),
+    [
+        (TESTS, "pm case select suite"),
+        (TESTS.replace('suite="suite"', ""), "takes a model"),
+        (
+            TESTS.replace('suite="suite"', '{"factors": [{"factor_id": "a", "values": ["1"]}]}'),
+            "must take `case`",
+        ),
+    ],
+    ids=["no cases", "no model", "no argument"],
+)
+def test_a_marker_that_cannot_be_met_fails_the_collection_with_a_remedy(host, source, remedy):
     sdk.create_case_model(host, id="suite", op="birth", model=model_of())
 
-    assert "pm case select suite" in run_pytest(TESTS, exit=2)
+    assert remedy in run_pytest(source, exit=2)
+
+
+def test_a_run_says_that_a_constraint_was_skipped_and_that_nothing_was_recorded():
+    Path("m.pict").write_text('browser: safari\ndb: mysql\n[dbms] = "pg";')
+
+    printed = run_pytest(TESTS.replace('suite="suite"', '"m.pict"'), "--pm-case-record", exit=0)
+
+    assert "line 3: the constraint names an unknown parameter" in printed
+    assert "nothing was recorded" in printed
+
+
+def test_a_run_whose_results_cannot_be_recorded_fails(host, selected):
+    selected()
+    source = """
+import pytest, pm_case
+
+@pytest.mark.pm_case(suite="suite")
+def test_narrows_the_plan(case):
+    with pm_case.create_directory_host() as host:
+        pm_case.select_cases(host, id="suite", op="fewer", max_cases=1)
+"""
+
+    assert "suite was not recorded: unknown_case" in run_pytest(source, "--pm-case-record", exit=3)
 
 
 def test_a_run_without_the_marker_loads_nothing_more_of_the_suite():

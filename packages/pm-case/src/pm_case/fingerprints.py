@@ -23,7 +23,10 @@ def digest_files(paths: Sequence[Path]) -> str:
     """One file's SHA-256, or a digest of several files and folders that no checkout path alters."""
     if len(paths) == 1 and not paths[0].is_dir():
         return _sha256(paths[0])
-    return digest(sorted({entry for path in paths for entry in _entries(path)}))
+    entries = sorted({entry for path in paths for entry in _entries(path)})
+    if paths and not entries:
+        raise invalid_file(paths[0], "holds no file.", "Build or fetch what it should hold first.")
+    return digest(entries)
 
 
 def _entries(path: Path) -> Iterator[tuple[str, str]]:

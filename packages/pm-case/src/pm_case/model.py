@@ -13,13 +13,18 @@ from pm_digest import canonical
 
 MAX_FACTORS = 1000
 MAX_VALUES = 1000
+MAX_ENTRIES = 100_000
+"""Of constraints, of forbidden tuples, of mandatory cases and of seed rows."""
+MAX_EXPRESSION = 100_000
+MAX_CASES = 1_000_000
 UNNAMED_SUBJECT = "0" * 64
 """The subject digest of a model that does not say what it tests."""
 
 FactorId = Annotated[str, trimmed(256)]
 Value = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1024)]
 Assignment = dict[FactorId, Value]
-Strength = Annotated[int, Field(ge=1, le=6)] | Literal["max"]
+Strength = Literal[1, 2, 3, 4, 5, 6, "max"]
+Effort = Literal["quick", "default", "thorough"]
 _Sources = Annotated[list[SourceRef], Field(max_length=16)]
 _Rationale = Annotated[str, trimmed(512)]
 
@@ -53,7 +58,7 @@ class ForbiddenTuple(Frozen):
 class Constraint(Frozen):
     """A condition that every case meets, such as `IF [os] = "mac" THEN [cpu] <> "x86"`."""
 
-    expression: Annotated[str, trimmed(100_000)]
+    expression: Annotated[str, trimmed(MAX_EXPRESSION)]
     rationale: _Rationale | None = None
     source_refs: _Sources = []
 
@@ -73,9 +78,9 @@ class CaseModel(Frozen):
     strength: Strength = 2
     factors: list[Factor] = Field(min_length=1, max_length=MAX_FACTORS)
     groups: list[Group] = Field(default=[], max_length=1000)
-    forbidden_tuples: list[ForbiddenTuple] = []
-    constraints: list[Constraint] = []
-    mandatory_cases: list[Assignment] = []
+    forbidden_tuples: list[ForbiddenTuple] = Field(default=[], max_length=MAX_ENTRIES)
+    constraints: list[Constraint] = Field(default=[], max_length=MAX_ENTRIES)
+    mandatory_cases: list[Assignment] = Field(default=[], max_length=MAX_ENTRIES)
     case_sensitive: bool = Field(
         default=False, description="Whether `constraints` tell upper from lower case."
     )

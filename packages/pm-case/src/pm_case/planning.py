@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pm_case import engine
+from pm_case.model import Effort
 from pm_case.rules.layout import Layout, case_id
 from pm_case.rules.tuples import Cover, Row
 from pm_core.model import Frozen
 from pm_core.refusal import Refusal
 from pm_digest import digest
-
-Effort = Literal["quick", "default", "thorough"]
 
 watcher: ContextVar["engine.Progress | None"] = ContextVar("watcher", default=None)
 """Who is told of a search's progress. The command line sets it."""
@@ -75,13 +74,8 @@ def make_plan(
             f"Use --max-cases {len(kept)} or more.",
             {"field": "max_cases", "minimum": len(kept)},
         )
-    partial = [dict(space.cells(seed)) for seed in seeds]
-    wanted = [
-        [cells.get(factor) for factor in range(len(space.levels))]
-        for cells in partial
-        if not any(all(row[factor] == value for factor, value in cells.items()) for row in kept)
-    ]
-    suite = engine.generate(space, search.effort, [*kept, *wanted], search.seed, watcher.get())
+    fixed = [*(tuple(enumerate(row)) for row in kept), *map(space.cells, seeds)]
+    suite = engine.generate(space, search.effort, fixed, search.seed, watcher.get())
     rows = suite.rows[: search.max_cases]
     stored = {
         **search._asdict(),

@@ -39,7 +39,7 @@ plugin = Plugin(
     },
     commands={
         "generate": "pm_case.cli.generate:generate",
-        "measure": "pm_case.cli.generate:measure",
+        "measure": "pm_case.cli.measure:measure",
         "create": "pm_case.cli.create:create",
         "successor": "pm_case.cli.create:successor",
         "record": "pm_case.cli.record:record",

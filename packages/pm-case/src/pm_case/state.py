@@ -12,9 +12,9 @@ from pm_case.operations.recording import Outcome
 from pm_case.planning import Case, CasePlan, Planned, describe, make_plan
 from pm_case.rules.layout import Layout, case_id
 from pm_case.rules.standing import CASE, MODEL, OUTCOME, PLAN, Evidence, Standing
-from pm_case.rules.tuples import Cover, Strip, places
+from pm_case.rules.tuples import Strip, places
 from pm_case.storage import load
-from pm_case.survey import census_of, layout_of, model_digest, survey
+from pm_case.survey import census_of, cover_of, layout_of, model_digest, survey
 from pm_core.host import Host
 from pm_core.model import Digest, Frozen, Key, parse
 from pm_core.refusal import Refusal
@@ -156,7 +156,7 @@ def _standing(
     parts = {(kind, key): value for kind, key, value in survey(space)}
     rows = {case.case_id: space.row(case.assignment) for case in cases}
     parts |= {(CASE, name): row for name, row in rows.items()}
-    gains = Cover(Layout(layout_of(space), "").space, rows.values()).gains()
+    gains = cover_of(space, rows.values()).gains()
     parts[PLAN, ""] = {"case_ids": list(rows), "gains": gains}
     fields = {
         "model_digest": model_digest(space.model),

@@ -6,11 +6,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from pm_case.rules.standing import OUTCOME, Evidence, Standing
+from pm_case.rules.standing import MODEL, OUTCOME, Evidence, Standing
 from pm_core.ledger import Change, Entry, Item, Selection, View
+from pm_core.ledger.event import REDACTED
 from pm_core.model import Argument, Flags, Name
 from pm_core.plugins import Todo
+from pm_core.refusal import Refusal
 from pm_core.tracker.owned import load_owned
+from pm_digest import digest
 
 PACKAGE = "case"
 ITEM_TYPE = "CaseModel"
@@ -28,6 +31,22 @@ def load(view: View, item_id: str, field: str = "id") -> tuple[Item, Standing]:
     counts = view.index.counts(_evidence_scope(item))
     evidence = Counter({Evidence(*tag.split()): count for tag, count in counts.items()})
     return item, Standing(item.fields, parts, evidence)
+
+
+def runnable_model(suite: Standing) -> dict[str, Any]:
+    """The stored model, unless a redaction has changed what it means."""
+    model: dict[str, Any] = suite.single(MODEL)
+    meaning = [
+        [(factor["factor_id"], factor["values"]) for factor in model["factors"]],
+        [constraint["expression"] for constraint in model.get("constraints", ())],
+    ]
+    if REDACTED in repr(meaning) and digest(model) != suite.model_digest:
+        raise Refusal(
+            "invalid_record",
+            "A redaction changed a factor, value or constraint, so the model cannot be used again.",
+            "Correct the model, and `pm case create` a new suite from it.",
+        )
+    return model
 
 
 def executions(

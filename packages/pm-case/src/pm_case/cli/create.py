@@ -13,8 +13,10 @@ from pm_case.cli.options import (
     op_option,
     read_options,
     revision_option,
+    seed_rows_option,
     suite_id,
 )
+from pm_case.cli.output import show_warned
 from pm_case.operations.creation import create_case_model, create_successor
 from pm_core.cli.binding import merge_input
 from pm_core.cli.session import Invocation, command
@@ -30,7 +32,7 @@ _subject_options = fingerprint_options("subject", "A file or folder that is unde
 @suite_id
 @op_option
 @click.option("--model", "file", type=Path, metavar="FILE", help="JSON, TOML or a PICT model.")
-@click.option("--seed-rows", type=Path, metavar="FILE", help="Rows to include, whole or partial.")
+@seed_rows_option
 @click.option("--title", help="By default the model's key.")
 @model_options
 @_subject_options
@@ -56,10 +58,11 @@ def create(
     reading = read_options(options)
     options |= {"id": one_id(id_argument, id_option), "related": list(related) or None}
     request = merge_input(options, text)
+    warnings: list[str] = []
     if file:
         if "model" in request:
             raise invalid("model", "is given both as a file and in --input.", "Give one.")
-        request |= _from_files(file, seed_rows, reading)
+        request |= _from_files(file, seed_rows, reading, warnings)
     elif seed_rows:
         raise invalid("seed_rows", "goes with --model.", "With --input, list `seed_rows` in it.")
     if isinstance(model := request.get("model"), dict):
@@ -67,20 +70,25 @@ def create(
             model["subject_digest"] = digest
         if reading.strength:
             model["strength"] = reading.strength
-    invocation.run(create_case_model, request)
+        if reading.case_sensitive:
+            model["case_sensitive"] = True
+    show_warned(invocation, create_case_model(invocation.host, request), warnings)
 
 
-def _from_files(model: Path, seed_rows: Path | None, reading: "ModelOptions") -> dict[str, Any]:
+def _from_files(
+    model: Path, seed_rows: Path | None, reading: "ModelOptions", warnings: list[str]
+) -> dict[str, Any]:
     """The members of a request that these files give, read as `generate` reads them."""
-    from pm_case.cli.generate import read_seeds, read_space
+    from pm_case.formats.models import read_space
 
-    space = read_space(model, reading)
+    space = read_space(model, reading, warnings.append)
     members: dict[str, Any] = {"model": space.model.model_dump(mode="json", exclude_defaults=True)}
     if seed_rows:
-        members["seed_rows"] = [
-            space.assignment((at, value) for at, value in enumerate(row) if value is not None)
-            for row in read_seeds(seed_rows, space, reading)
-        ]
+        from pm_case.formats.suites import read_seeds
+
+        seeds, dropped = read_seeds(seed_rows, space, reading.negative_prefix)
+        members["seed_rows"] = list(map(space.assignment, seeds))
+        warnings += dropped
     return members
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
@@ -15,6 +15,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 op_option = click.option("--op", help="Operation key: a repeat under it writes nothing. [required]")
 revision_option = click.option("--revision", help="Refuse unless the suite is at this revision.")
+seed_rows_option = click.option(
+    "--seed-rows", type=Path, metavar="FILE", help="Rows to include, whole or partial."
+)
 
 
 def suite_id(function: Function) -> Function:
@@ -27,6 +30,13 @@ def one_id(argument: str | None, option: str | None) -> str | None:
     if argument and option:
         raise invalid("id", "is given both as an argument and as an option.")
     return argument or option
+
+
+def format_option(function: Function) -> Function:
+    from pm_case.formats.printing import Form
+
+    choices = click.Choice(get_args(Form))
+    return click.option("--format", "form", type=choices, help="[default: tsv]")(function)
 
 
 def fingerprint_options(name: str, meaning: str) -> Callable[[Function], Function]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _QUIET_SECONDS = 0.5
+_LOADING = "Loading the search. The first time, it is compiled."
 
 
 @contextmanager
@@ -15,9 +16,10 @@ def searching() -> Iterator[Callable[[int, int], None] | None]:
 
     def tell(percent: int, rows: int) -> None:
         nonlocal due, shown
-        if time.monotonic() >= due:
+        if not rows or time.monotonic() >= due:
             due = time.monotonic() + _QUIET_SECONDS
-            shown = f"Searching: {percent}%, {rows} cases".ljust(len(shown))
+            line = f"Searching: {percent}%, {rows} cases" if rows else _LOADING
+            shown = line.ljust(len(shown))
             print(f"{shown}\r", end="", file=sys.stderr, flush=True)
 
     try:

@@ -13,6 +13,7 @@ from pm_case.cli.options import (
     revision_option,
     suite_id,
 )
+from pm_case.cli.output import show_warned
 from pm_case.operations.recording import record_case_outcome
 from pm_core.cli.binding import merge_input
 from pm_core.cli.session import Invocation, command
@@ -80,8 +81,6 @@ def _record_reports(
     reports = read_reports(paths, request["id"], selected, case)
     request["outcomes"] = outcomes_of(reports.tests)
     request.setdefault("op", f"junit-{digest([reports.digest, request])[:16]}")
-    warnings = [f"{reports.stray_failures} failed tests name no case, so they are not recorded."]
+    stray = f"{reports.stray_failures} failed tests name no case, so they are not recorded."
     recorded = record_case_outcome(invocation.host, request)
-    invocation.show(
-        recorded.warned(warnings, invocation.host) if reports.stray_failures else recorded
-    )
+    show_warned(invocation, recorded, [stray] if reports.stray_failures else [])

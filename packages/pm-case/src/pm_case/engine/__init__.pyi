@@ -1,6 +1,11 @@
-from .diagrams import Rule as Rule
+from .counting import (
+    TupleCounts as TupleCounts,
+    count_tuples as count_tuples,
+    excluded_tuples as excluded_tuples,
+)
 from .feasibility import (
     NEGATIVE_VALUES as NEGATIVE_VALUES,
+    breach as breach,
     compile_model as compile_model,
     completable as completable,
     count_rows as count_rows,
@@ -17,15 +22,7 @@ from .space import (
 )
 from .suites import (
     ALGORITHM as ALGORITHM,
-    Effort as Effort,
     Progress as Progress,
     Suite as Suite,
     generate as generate,
-)
-from .tuples import (
-    TupleCounts as TupleCounts,
-    count_covered as count_covered,
-    count_tuples as count_tuples,
-    excluded_tuples as excluded_tuples,
-    uncovered_tuples as uncovered_tuples,
 )

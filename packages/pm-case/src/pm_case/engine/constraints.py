@@ -16,9 +16,12 @@ from lark import Lark, Token, Transformer_NonRecursive, Tree, UnexpectedInput, v
 from lark.exceptions import VisitError
 
 from pm_case.engine.diagrams import FALSE, TRUE, Builder, Rule, TooComplex, both, either
-from pm_case.model import CaseModel, bad_constraint
+from pm_case.model import MAX_EXPRESSION, CaseModel, bad_constraint
 
 _WORK = 3_000_000
+_SPLIT = "split it into smaller ones"
+_DIGITS = 300
+_TOO_LARGE = 10**_DIGITS
 _NUMBER = r"(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][+-]?\d{1,2})?"
 _GRAMMAR = rf"""
     start: (implication | any) ";"?
@@ -55,13 +58,16 @@ _RELATIONS = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_ARITHMETIC = {
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": operator.truediv,
+    "/": Fraction,
     "%": operator.mod,
 }
+
+
+Number = int | Fraction
 
 
 class Fault(Exception):
@@ -95,23 +101,27 @@ class Language:
         return self._exact.get(name.strip(), self._folded.get(self.fold(name.strip())))
 
     @cached_property
-    def meanings(self) -> list[Sequence[Fraction] | Sequence[str]]:
+    def meanings(self) -> list[Sequence[Number] | Sequence[str]]:
         """A factor's values are numbers if all of them are, and text otherwise."""
         numeric = re.compile(f"[+-]?{_NUMBER}", re.ASCII).fullmatch
         return [
-            list(map(Fraction, values)) if all(map(numeric, values)) else [*map(self.fold, values)]
+            list(map(_number, values)) if all(map(numeric, values)) else [*map(self.fold, values)]
             for values in (factor.values for factor in self.factors)
         ]
 
     def compile(self, name: str, expression: str) -> Rule:
         """The rule that an expression states, or a `Fault`."""
+        if len(expression) > MAX_EXPRESSION:
+            raise Fault(f"the constraint has more than {MAX_EXPRESSION:,} characters; {_SPLIT}")
         builder = Builder(_WORK)
+        compiler = _Compiler(self, builder)
         try:
-            return builder.rule(name, _Compiler(self, builder).transform(_parse(expression)))
+            rule = builder.rule(name, compiler.transform(_parse(expression)))
         except VisitError as error:
             if isinstance(error.orig_exc, TooComplex):
-                raise Fault("is too complex; split it into smaller constraints") from None
+                raise Fault(f"the constraint {error.orig_exc}; {_SPLIT}") from None
             raise error.orig_exc from None
+        return rule._replace(mismatched=compiler.mismatched)
 
 
 def compile_constraints(model: CaseModel) -> list[Rule]:
@@ -141,6 +151,12 @@ def _parse(expression: str) -> Tree[Token]:
         raise Fault(problem, error.pos_in_stream or 0) from None
 
 
+def _number(text: str) -> Number:
+    """Whole numbers are kept as such, since their arithmetic is many times quicker."""
+    exact = Fraction(text)
+    return int(exact) if exact.denominator == 1 else exact
+
+
 def _unescaped(text: str) -> str:
     return re.sub(r'\\([\\"\])])', r"\1", text)
 
@@ -156,6 +172,7 @@ class _Compiler(Transformer_NonRecursive[Token, int]):
     def __init__(self, language: Language, builder: Builder) -> None:
         super().__init__()
         self._language, self._builder = language, builder
+        self.mismatched = False
 
     def start(self, term: _Term) -> int:
         return _node(term, "a condition")
@@ -181,12 +198,15 @@ class _Compiler(Transformer_NonRecursive[Token, int]):
             return a is not None and b is not None and _RELATIONS[relation](a, b)
 
         node = self._builder.combine(holds, left.node, _node(right, left.kind))
+        self.mismatched |= (str(relation), node) in (("=", FALSE), ("<>", TRUE))
         return _Term(node, "a condition", left.offset)
 
     def like(self, term: _Term, negated: Token | None, pattern: Token) -> _Term:
         glob = self._language.fold(_unescaped(pattern[1:-1])).replace("[", "[[]")
         _node(term, "text")
-        return self._tested(term, lambda text: fnmatchcase(text, glob) != bool(negated))
+        found = self._tested(term, lambda text: fnmatchcase(text, glob))
+        self.mismatched |= found.node == FALSE
+        return self._not(found) if negated else found
 
     def among(self, term: _Term, negated: Token | None, *members: _Term) -> _Term:
         found = self.any(*(self.comparison(term, Token("RELATION", "="), m) for m in members))
@@ -205,19 +225,19 @@ class _Compiler(Transformer_NonRecursive[Token, int]):
         return term if call.upper().startswith("ISNEGATIVE") else self._not(term)
 
     def arithmetic(self, left: _Term, symbol: Token, right: _Term) -> _Term:
-        def value(a: Fraction | None, b: Fraction | None) -> Hashable:
+        def value(a: Number | None, b: Number | None) -> Hashable:
             if a is None or b is None or (symbol in "/%" and not b):
                 return None
-            result: Fraction = _ARITHMETIC[symbol](a, b)
-            if max(result.numerator.bit_length(), result.denominator.bit_length()) > 4096:
-                raise TooComplex
+            result: Number = _ARITHMETIC[symbol](a, b)
+            if max(abs(result.numerator), result.denominator) >= _TOO_LARGE:
+                raise TooComplex(f"makes a number of more than {_DIGITS} digits")
             return result
 
         operands = _node(left, "a number"), _node(right, "a number")
         return _Term(self._builder.combine(value, *operands), "a number", left.offset)
 
     def sign(self, symbol: Token, term: _Term) -> _Term:
-        zero = _Term(self._builder.leaf(Fraction(0)), "a number", _offset(symbol))
+        zero = _Term(self._builder.leaf(0), "a number", _offset(symbol))
         return self.arithmetic(zero, symbol, term)
 
     def factor(self, token: Token) -> _Term:
@@ -227,7 +247,7 @@ class _Compiler(Transformer_NonRecursive[Token, int]):
         return _Term(node, "text" if isinstance(values[0], str) else "a number", _offset(token))
 
     def number(self, token: Token) -> _Term:
-        return _Term(self._builder.leaf(Fraction(str(token))), "a number", _offset(token))
+        return _Term(self._builder.leaf(_number(str(token))), "a number", _offset(token))
 
     def text(self, token: Token) -> _Term:
         value = self._language.fold(_unescaped(token[1:-1]))

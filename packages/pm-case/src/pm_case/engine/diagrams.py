@@ -14,18 +14,20 @@ _LEAF = MAX_SCOPE
 
 
 class TooComplex(Exception):
-    """A diagram outgrew the work that it was allowed."""
+    """A diagram outgrew a limit, which the message names."""
 
 
 class Rule(NamedTuple):
     """A constraint on rows. Node `n` is `nodes[n - 2]`: a factor, and a child for each value.
 
     Children come before their parents. `name` is the model's field, such as `constraints.3`.
+    `mismatched` says that it tests for a value that never occurs, as a misspelling does.
     """
 
     name: str
     root: int
     nodes: Sequence[tuple[int, Sequence[int]]]
+    mismatched: bool = False
 
     @property
     def factors(self) -> list[int]:
@@ -54,7 +56,7 @@ class Builder:
     """Builds reduced diagrams, whose factors are asked for in the order of first mention."""
 
     def __init__(self, work: int) -> None:
-        self._work = work
+        self._allowed = self._work = work
         self._ranks: dict[int, int] = {}
         self._nodes: list[tuple[int, Any]] = []
         self._ids: dict[tuple[int, Any], int] = {}
@@ -70,7 +72,7 @@ class Builder:
 
     def rank(self, factor: int) -> int:
         if self._ranks.setdefault(factor, len(self._ranks)) >= MAX_SCOPE:
-            raise TooComplex
+            raise TooComplex(f"reads more than {MAX_SCOPE} factors")
         return self._ranks[factor]
 
     def combine(self, operation: Callable[[Any, Any], Hashable], left: int, right: int) -> int:
@@ -81,7 +83,7 @@ class Builder:
         def visit(a: int, b: int) -> int:
             self._work -= 1
             if self._work < 0:
-                raise TooComplex
+                raise TooComplex(f"takes more than {self._allowed:,} steps to work out")
             if operation in (both, either) and min(a, b) <= TRUE:
                 return settled.get((operation, min(a, b)), max(a, b))
             if (a, b) not in done:

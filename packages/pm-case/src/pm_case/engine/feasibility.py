@@ -1,52 +1,53 @@
 """Which rows and tuples can occur, and why the others cannot."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import chain
 from math import prod
-from typing import TYPE_CHECKING
 
 from pm_case.engine.diagrams import TRUE, Builder, Rule, TooComplex, both
 from pm_case.engine.solver import Component, connected, smallest_conflict
 from pm_case.engine.space import Cell, Cells, Row, Space
+from pm_case.model import CaseModel, bad_constraint, check_names
 from pm_core.refusal import Refusal
-
-if TYPE_CHECKING:
-    from pm_case.model import CaseModel
 
 NEGATIVE_VALUES = "negative_values"
 """Stands among the names of constraints for the rule that negative values are tested alone."""
 _COUNTING_WORK = 300_000
+_NAMED = 20
 
 
-def compile_model(model: "CaseModel") -> Space:
+def compile_model(model: CaseModel) -> Space:
     """Check all that a new model must meet, and return its space.
 
     For a model that has passed before, `Space(model)` is the same and does no work up front.
     """
-    from pm_case.model import bad_constraint, check_names
-
     check_names(model)
     space = Space(model)
     space.check_size()
     if not any(stratum.satisfiable for stratum in space.strata.values()):
         names = excluding(space, ())
+        listed = " and ".join(map(space.label, names[:_NAMED]))
         raise Refusal(
             "unsatisfiable_model",
-            f"No case can meet {' and '.join(names[:20])}{' and more' if names[20:] else ''}.",
+            f"No case can meet {listed}{' and more' if names[_NAMED:] else ''}.",
             "Remove or relax one of those.",
-            {"constraints": list(names[:20])},
+            {"constraints": list(names[:_NAMED])},
         )
     for at, row in enumerate(space.mandatory):
         if not space.is_valid(row):
-            broken = excluding(space, tuple(enumerate(row)))[0]
-            raise bad_constraint(f"mandatory_cases.{at}", f"breaks {broken}")
+            raise breach(space, f"mandatory_cases.{at}", tuple(enumerate(row)))
     return space
+
+
+def breach(space: Space, field: str, cells: Cells) -> Refusal:
+    """The refusal of a whole or partial row that no valid row holds."""
+    return bad_constraint(field, f"breaks {space.label(excluding(space, cells)[0])}")
 
 
 def witness(space: Space, cells: Cells) -> Row | None:
     """The first valid row that covers these cells, or None if they are excluded."""
-    negative = space.negatives(cells)
-    return space.strata[negative[0] if negative else None].witness(cells)
+    return space.stratum_of(cells).witness(cells)
 
 
 def completable(space: Space, cells: Cells) -> Cells | None:
@@ -62,34 +63,34 @@ def excluding(space: Space, cells: Cells) -> list[str]:
     A name is a field of the model, such as `forbidden_tuples.0` or `constraints.2`, or else
     `NEGATIVE_VALUES`.
     """
-    negative = space.negatives(cells)
-    stratum = space.strata[negative[0] if negative else None]
+    stratum = space.stratum_of(cells)
     if stratum.feasible(cells):
         return []
-    if len(negative) > 1 or not all(stratum.domains):
+    if len(space.negatives(cells)) > 1 or not all(stratum.domains):
         return [NEGATIVE_VALUES]
     everything = [range(level) for level in space.levels]
-    for domains, also in ((everything, []), (stratum.domains, [NEGATIVE_VALUES])):
-        conflicts = []
-        for factors, rules in connected(space.rules):
-            scope = {factor: domains[factor] for factor in factors}
-            own = tuple(cell for cell in cells if cell[0] in scope)
-            if not Component(scope, rules).feasible(own):
-                conflicts.append(smallest_conflict(scope, rules, own))
-        if conflicts:
-            return [rule.name for rule in min(conflicts, key=len)] + also
-    raise AssertionError("an excluded tuple has a cause")
+    return _conflict(space, everything, cells) or [
+        *_conflict(space, stratum.domains, cells),
+        NEGATIVE_VALUES,
+    ]
+
+
+def _conflict(space: Space, domains: Sequence[Sequence[int]], cells: Cells) -> list[str]:
+    """The fewest rules that exclude these cells from rows of these values, if any do."""
+    conflicts = []
+    for factors, rules in connected(space.rules):
+        scope = {factor: domains[factor] for factor in factors}
+        own = tuple(cell for cell in cells if cell[0] in scope)
+        if not Component(scope, rules).feasible(own):
+            conflicts.append(smallest_conflict(scope, rules, own))
+    return [rule.name for rule in min(conflicts, key=len, default=[])]
 
 
 def impossible_values(space: Space) -> list[Cell]:
     """The values that no valid row holds."""
-    strata = [stratum for stratum in space.strata.values() if stratum.satisfiable]
-    return [
-        (factor, value)
-        for factor, level in enumerate(space.levels)
-        for value in range(level)
-        if not any(stratum.feasible(((factor, value),)) for stratum in strata)
-    ]
+    cells = ((factor, value) for factor, level in enumerate(space.levels) for value in range(level))
+    doubtful = (cell for cell in cells if not space.stratum_of((cell,)).feasible((cell,)))
+    return [cell for cell in doubtful if completable(space, (cell,)) is None]
 
 
 def count_rows(space: Space) -> int | None:

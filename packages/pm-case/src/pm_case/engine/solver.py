@@ -11,6 +11,12 @@ from math import prod
 
 from pm_case.engine.diagrams import FALSE, TRUE, Rule
 from pm_case.engine.space import Cell, Cells, Factors
+from pm_core.refusal import Refusal
+
+MAX_CONFLICTS = 300_000
+"""The dead ends that the solver may meet in answering one question."""
+_CONFLICTS_AT_ONCE = 10_000
+_HITTING_ROUNDS = 200
 
 Domains = Mapping[int, Sequence[int]]
 _LISTING_WORK = 2000
@@ -32,7 +38,21 @@ class Formula:
 
     def solve(self, cells: Iterable[Cell], switches: Iterable[int] = ()) -> bool:
         literals = [self.variables.get(cell, 0) for cell in cells]
-        return all(literals) and bool(self.solver.solve([*switches, *literals]))
+        if not all(literals):
+            return False
+        assumed = [*switches, *literals]
+        # In short spells and without the solver's own signal handler, so that Ctrl-C works.
+        for _ in range(MAX_CONFLICTS // _CONFLICTS_AT_ONCE):
+            self.solver.conf_budget(_CONFLICTS_AT_ONCE)
+            if (answer := self.solver.solve_limited(assumed, expect_interrupt=True)) is not None:
+                return bool(answer)
+        raise Refusal(
+            "model_limit",
+            f"The solver met {MAX_CONFLICTS:,} dead ends without deciding the constraints.",
+            "Simplify them. Asking many factors to differ, with barely enough values, is the "
+            "usual cause.",
+            {"field": "constraints", "limit": MAX_CONFLICTS},
+        )
 
     def solution(self) -> dict[int, int]:
         truth = self.solver.get_model()
@@ -201,7 +221,7 @@ def smallest_conflict(domains: Domains, rules: Sequence[Rule], cells: Cells) -> 
 
     everything = range(len(rules))
     with Hitman(htype="sorted") as hitting:
-        for _ in range(min(200, 200_000 // len(rules))):
+        for _ in range(min(_HITTING_ROUNDS, 200_000 // len(rules))):
             kept = set(hitting.get())
             if not admits(kept):
                 return [rules[at] for at in sorted(kept)]

@@ -1,5 +1,6 @@
 """A model as the engine sees it: factors and values are indices, constraints are diagrams."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, combinations
@@ -26,7 +27,7 @@ MAX_TUPLES = 50_000_000
 class Space:
     """The rows that a model allows and the tuples that it asks for. It caches what it learns."""
 
-    def __init__(self, model: "CaseModel", rules: Sequence[Rule] | None = None) -> None:
+    def __init__(self, model: "CaseModel") -> None:
         self.model = model
         self.names = [factor.factor_id for factor in model.factors]
         self.values = [factor.values for factor in model.factors]
@@ -46,13 +47,12 @@ class Space:
             )
             for group in model.groups
         ]
-        self._weak = [
-            (set(factors), strength)
+        self.weak_groups = [
+            (factors, strength)
             for factors, strength in self.groups
             if strength < min(self.strength, len(factors))
         ]
-        if rules is not None:
-            self.rules = rules
+        """They waive every set that has more of their factors than their strength."""
 
     def cells(self, assignment: Mapping[str, str]) -> Cells:
         """Index a whole or partial assignment. An unknown factor or value is a `KeyError`."""
@@ -72,13 +72,18 @@ class Space:
         """The number of rows before constraints. It can have thousands of digits."""
         return prod(self.levels)
 
+    @property
+    def widest(self) -> int:
+        """The most factors in a tuple."""
+        return max([self.strength, *(strength for _, strength in self.groups)])
+
     @cached_property
     def mandatory(self) -> list[Row]:
         return [self.row(case) for case in self.model.mandatory_cases]
 
     @cached_property
     def rules(self) -> Sequence[Rule]:
-        """The forbidden tuples, then the constraints. Both parts are plain JSON data."""
+        """The forbidden tuples, then the constraints."""
         rules = [
             forbid(f"forbidden_tuples.{at}", self.cells(each.assignment), self.levels)
             for at, each in enumerate(self.model.forbidden_tuples)
@@ -99,26 +104,19 @@ class Space:
     def negatives(self, cells: Iterable[Cell]) -> list[Cell]:
         return sorted(self._negative.intersection(cells)) if self.negative else []
 
+    def stratum_of(self, cells: Cells) -> "Stratum":
+        """The only stratum whose rows can cover these cells."""
+        return self.strata[next(iter(self.negatives(cells)), None)]
+
+    def label(self, rule: str) -> str:
+        """What to call a rule in a message: its line in a PICT file, or else its field."""
+        field, _, at = rule.partition(".")
+        rationale = self.model.constraints[int(at)].rationale if field == "constraints" else None
+        return rationale if rationale and re.fullmatch(r"line \d+", rationale) else rule
+
     def is_valid(self, row: Sequence[int]) -> bool:
         """Whether a row meets every constraint and holds at most one negative value."""
         return len(self.negatives(enumerate(row))) < 2 and all(r.allows(row) for r in self.rules)
-
-    def covers(self, row: Sequence[int], cells: Cells) -> bool:
-        """Whether a row tests a tuple. A row with a negative value tests only tuples with it."""
-        holds = all(row[factor] == value for factor, value in cells)
-        return holds and self.negatives(enumerate(row)) == self.negatives(cells)
-
-    def tuples_of(self, row: Sequence[int]) -> Iterator[Cells]:
-        """Every tuple that a valid row covers."""
-        negative = self.negatives(enumerate(row))
-        for factors in self.factor_sets(negative[0][0] if negative else None):
-            yield tuple((factor, row[factor]) for factor in factors)
-
-    def asks_for(self, factors: Factors) -> bool:
-        """Whether the values of these factors, given in order, are to be combined."""
-        return factors in self.extra_sets or (
-            len(factors) == self.strength and not self._waived(factors)
-        )
 
     def factor_sets(self, having: int | None = None) -> Iterator[Factors]:
         """Each set of factors whose values are to be combined, or those having one factor."""
@@ -129,27 +127,33 @@ class Space:
         else:
             others = combinations((f for f in everything if f != having), self.strength - 1)
             sets = (tuple(sorted((having, *rest))) for rest in others)
-        if self._weak:
+        if self.weak_groups:
             sets = (each for each in sets if not self._waived(each))
         return chain(sets, (each for each in self.extra_sets if having is None or having in each))
 
     @property
     def is_regular(self) -> bool:
         """Whether every set of `strength` factors is asked for."""
-        return not self._weak
+        return not self.weak_groups
 
     @cached_property
     def extra_sets(self) -> dict[Factors, None]:
         """The sets that groups add."""
         sets = chain.from_iterable(combinations(*group) for group in self.groups)
-        extra = dict.fromkeys(s for s in sets if len(s) != self.strength or self._waived(s))
-        # Weak groups can leave too few factors to fill a set; the largest that remain stand in.
-        for size in range(self.strength - 1, 0, -1) if self._weak else ():
-            for each in combinations(range(len(self.levels)), size):
-                wider = ((*each, f) for f in range(len(self.levels)) if f not in each)
-                if not self._waived(each) and all(map(self._waived, wider)):
-                    extra[each] = None
-        return extra
+        extra = (each for each in sets if len(each) != self.strength or self._waived(each))
+        return dict.fromkeys(chain(extra, self.stand_ins))
+
+    @cached_property
+    def stand_ins(self) -> list[Factors]:
+        """Weak groups can leave too few factors to fill a set. The largest that remain stand in."""
+        everything = range(len(self.levels))
+        return [
+            each
+            for size in (range(self.strength - 1, 0, -1) if self.weak_groups else ())
+            for each in combinations(everything, size)
+            if not self._waived(each)
+            and all(self._waived((*each, other)) for other in everything if other not in each)
+        ]
 
     def check_size(self) -> None:
         """Refuse a model with too many tuples, before anything is spent on it."""
@@ -169,8 +173,21 @@ class Space:
     def _negative(self) -> frozenset[Cell]:
         return frozenset(self.negative)
 
+    @cached_property
+    def _weak_groups_of(self) -> list[list[tuple[set[int], int]]]:
+        groups: list[list[tuple[set[int], int]]] = [[] for _ in self.levels]
+        for factors, strength in self.weak_groups:
+            members = set(factors)
+            for factor in factors:
+                groups[factor].append((members, strength))
+        return groups
+
     def _waived(self, factors: Factors) -> bool:
-        return any(len(group.intersection(factors)) > strength for group, strength in self._weak)
+        return any(
+            len(members.intersection(factors)) > strength
+            for factor in factors[1:]
+            for members, strength in self._weak_groups_of[factor]
+        )
 
 
 def sums_of_products(parts: Iterable[Sequence[int]], size: int) -> int:

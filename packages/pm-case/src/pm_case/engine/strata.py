@@ -107,11 +107,9 @@ class Stratum:
 
 
 def stratify(space: Space) -> dict[Cell | None, Stratum]:
-    negative = set(space.negative)
-    domains = [
-        [value for value in range(level) if (factor, value) not in negative]
-        for factor, level in enumerate(space.levels)
-    ]
+    domains: list[Sequence[int]] = [range(level) for level in space.levels]
+    for factor, value in space.negative:
+        domains[factor] = [other for other in domains[factor] if other != value]
     components = [
         Component({factor: domains[factor] for factor in factors}, rules)
         for factors, rules in connected(space.rules)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from junitparser import JUnitXml, JUnitXmlError, Properties, TestCase, TestSuite
+from junitparser import Attr, JUnitXml, JUnitXmlError, Properties, TestCase, TestSuite
 
 from pm_case.rules.runs import CASE_PROPERTY, SUITE_PROPERTY, Ran, Verdict
 from pm_core.files import decode, read_bytes
@@ -14,8 +14,14 @@ from pm_digest import digest, sha256
 
 MAX_REPORT_BYTES = 2**28
 _CASE_ID = re.compile(r"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])")
+_NOT_RUN = frozenset({"notrun", "disabled", "skipped"})
+"""GoogleTest and CTest say so only in a test's `status`."""
 
 Child = TypeVar("Child")
+
+
+class _Test(TestCase):
+    status = Attr("status")
 
 
 class Reports(NamedTuple):
@@ -72,7 +78,9 @@ def read_reports(
 def _files(paths: Sequence[Path]) -> list[Path]:
     files: dict[Path, Path] = {}
     for path in paths:
-        found = sorted(path.rglob("*.xml") if path.is_dir() else [path])
+        found = (
+            sorted(filter(Path.is_file, path.rglob("*.[xX][mM][lL]"))) if path.is_dir() else [path]
+        )
         if not found:
             raise invalid_file(path, "holds no .xml file.", "Name the reports, or their folder.")
         files |= {file.resolve(): file for file in found}
@@ -92,13 +100,13 @@ def _parsed(data: bytes, path: Path) -> JUnitXml:
         raise invalid_file(path, "holds no testsuite or testsuites element.", remedy) from None
 
 
-def _tests(report: JUnitXml) -> Iterator[tuple[TestCase, dict[str, str]]]:
+def _tests(report: JUnitXml) -> Iterator[tuple[_Test, dict[str, str]]]:
     """Every test with the properties that apply to it. Node puts tests straight under the root."""
     pending: list[tuple[JUnitXml | TestSuite, dict[str, str]]] = [(report, {})]
     while pending:
         holder, inherited = pending.pop()
         shared = inherited | _properties(holder)
-        for test in _children(holder, TestCase):
+        for test in _children(holder, _Test):
             yield test, shared | _properties(test)
         pending += ((suite, shared) for suite in _children(holder, TestSuite))
 
@@ -108,6 +116,7 @@ def _properties(element: JUnitXml | TestSuite | TestCase) -> dict[str, str]:
         each.name: (each.value or "").strip()
         for group in _children(element, Properties)
         for each in group
+        if each.name in (CASE_PROPERTY, SUITE_PROPERTY)
     }
 
 
@@ -115,7 +124,7 @@ def _children(element: JUnitXml | TestSuite | TestCase, kind: type[Child]) -> It
     yield from element.iterchildren(kind)  # type: ignore[no-untyped-call]
 
 
-def _verdict(test: TestCase) -> Verdict:
+def _verdict(test: _Test) -> Verdict:
     if test.is_failure or test.is_error:
         return "fail"
-    return "unresolved" if test.is_skipped else "pass"
+    return "unresolved" if test.is_skipped or test.status in _NOT_RUN else "pass"

@@ -1,21 +1,23 @@
 """Reading a model from a file: our JSON or TOML, or PICT's language."""
 
 import re
-import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from pm_case import engine
 from pm_case.model import CaseModel, Strength
 from pm_core.files import parse_document, read_text
 from pm_core.model import parse
 from pm_core.refusal import Refusal
-from pm_core.text import inert
 
 MAX_FILE_BYTES = 2**25
 
 # A JSON object's first key, or what only a TOML model has: a `factors` table or array.
 _OURS = re.compile(r'\A\s*\{\s*"|^[ \t]*(?:\[\[ *factors *\]\]|factors *= *\[)', re.MULTILINE)
+
+Warn = Callable[[str], object]
 
 
 class ModelOptions(NamedTuple):
@@ -28,42 +30,48 @@ class ModelOptions(NamedTuple):
     case_sensitive: bool = False
 
 
-def to_stderr(warning: str) -> None:
-    print(f"warning: {inert(warning)}", file=sys.stderr)
-
-
 def read_model_file(
-    path: Path, options: ModelOptions | None = None, warn: Callable[[str], None] = to_stderr
+    path: Path | str, options: ModelOptions | None = None, warn: Warn = warnings.warn
 ) -> CaseModel:
-    """Read a model, keeping the file's order. A refusal names the line or field at fault."""
-    return parse_model(read_text(path, MAX_FILE_BYTES), path, options or ModelOptions(), warn)
+    """Read and check a model, keeping the file's order. `warn` is told of each probable slip."""
+    from pm_case.rules.doubts import doubt_warnings
+    from pm_case.survey import doubts_of
+
+    space = read_space(Path(path), options or ModelOptions(), warn)
+    for doubt in doubt_warnings(doubts_of(space)):
+        warn(doubt)
+    return space.model
 
 
-def parse_model(
-    text: str, path: Path, options: ModelOptions, warn: Callable[[str], None] = to_stderr
-) -> CaseModel:
-    if _is_pict(text, path):
-        from pm_case.formats.pict import read_pict
-
-        return read_pict(text, path, options, warn)
+def read_space(path: Path, options: ModelOptions, warn: Warn) -> engine.Space:
+    """A file's space. A refusal names the file, and the line or field at fault."""
+    text = read_text(path, MAX_FILE_BYTES)
+    if not _OURS.search(text) and path.suffix.lower() not in (".json", ".toml"):
+        return _pict_space(text, path, options, warn)
     overrides = {"strength": options.strength, "case_sensitive": options.case_sensitive}
     given = {name: value for name, value in overrides.items() if value}
     document = parse_document(text, path) | given
     try:
-        return parse(CaseModel, document)
+        return engine.compile_model(parse(CaseModel, document))
     except Refusal as refusal:
-        raise located(refusal, path, text) from None
+        from pm_case.formats.positions import position
+
+        raise _in_file(refusal, path, position(text, str(refusal.details.get("field")))) from None
 
 
-def located(refusal: Refusal, path: Path, text: str) -> Refusal:
-    """A model's refusal, with its file and, in JSON or TOML, the place of the field at fault."""
-    from pm_case.formats.positions import position
+def _pict_space(text: str, path: Path, options: ModelOptions, warn: Warn) -> engine.Space:
+    from pm_case.formats.pict import read_pict
 
-    place = {} if _is_pict(text, path) else position(text, str(refusal.details.get("field")))
+    model, notes = read_pict(text, path, options)
+    for note in notes:
+        warn(note)
+    try:
+        return engine.compile_model(model)
+    except Refusal as refusal:
+        raise _in_file(refusal, path, {}) from None
+
+
+def _in_file(refusal: Refusal, path: Path, place: dict[str, int]) -> Refusal:
     where = ", ".join([str(path), *(f"{name} {at}" for name, at in place.items())])
     details = {"file": str(path), **place, **refusal.details}
     return Refusal(refusal.code, f"{where}: {refusal.message}", refusal.remedy, details)
-
-
-def _is_pict(text: str, path: Path) -> bool:
-    return not _OURS.search(text) and path.suffix.lower() not in (".json", ".toml")

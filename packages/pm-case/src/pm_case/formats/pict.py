@@ -1,11 +1,12 @@
 """PICT's model files: parameters, then sub-models, then constraints."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pm_case.model import MAX_FACTORS, MAX_VALUES, CaseModel, Constraint, Factor, Group
+from pm_case.formats.notes import Notes
+from pm_case.model import MAX_ENTRIES, MAX_FACTORS, MAX_VALUES, CaseModel, Constraint, Factor, Group
 from pm_core.model import Model, parse
 from pm_core.refusal import Refusal, invalid_file
 
@@ -18,7 +19,8 @@ _CONSTRAINT = re.compile(
     re.IGNORECASE,
 )
 _SUB_MODEL = re.compile(r"\{([^}]*)\}\s*(?:@\s*(\d{1,4}))?")
-_STATEMENT = re.compile(r'\s*+((?:"(?:\\.|[^\\"])*+"|\[(?:\\.|[^\\\]])*+\]|[^;])++);?')
+# It ends at a `;` outside quotes and brackets. One left open runs on, for the parser to find.
+_STATEMENT = re.compile(r'\s*+((?:"(?:\\.|[^\\"])*+"?|\[(?:\\.|[^\\\]])*+\]?|[^;])++);?')
 _WEIGHTED = re.compile(r"(.*)\(\s*+0*([1-9]\d{0,8})(?:\.\d*)?\s*\)")
 _KEEP_ORDER = "Correct the model: parameters come first, then sub-models, then constraints."
 
@@ -30,15 +32,15 @@ class _Value(NamedTuple):
     weight: int
 
 
-def read_pict(
-    text: str, path: Path, options: "ModelOptions", warn: Callable[[str], None]
-) -> CaseModel:
-    return _Reader(path, options, warn).model(text)
+def read_pict(text: str, path: Path, options: "ModelOptions") -> tuple[CaseModel, list[str]]:
+    """A model, and warnings of what in the file is no part of it."""
+    notes = Notes(path)
+    return _Reader(path, options, notes).model(text), notes.warnings()
 
 
 class _Reader:
-    def __init__(self, path: Path, options: "ModelOptions", warn: Callable[[str], None]) -> None:
-        self._path, self._options, self._warn = path, options, warn
+    def __init__(self, path: Path, options: "ModelOptions", notes: Notes) -> None:
+        self._path, self._options, self._notes = path, options, notes
         self._values: dict[str, list[_Value]] = {}
         self._factors: dict[str, Factor] = {}
         self._groups: list[Group] = []
@@ -89,13 +91,7 @@ class _Reader:
                 f"a model has at most {MAX_FACTORS:,} parameters.",
                 remedy="Split it into models whose parameters do not interact.",
             )
-        values: dict[str, _Value] = {}
-        for value in (each for word in listed.split(separator) for each in self._value(word)):
-            if values.setdefault(value.name, value) is not value:
-                self._note("a repeated value counts once")
-        if len(values) > MAX_VALUES:
-            remedy = "Merge values that behave alike."
-            raise self._fault(f"a parameter has at most {MAX_VALUES:,} values.", remedy=remedy)
+        values = self._distinct_values(listed.split(separator))
         self._values[self._key(name)] = list(values.values())
         self._factors[self._key(name)] = self._checked(
             Factor,
@@ -106,8 +102,22 @@ class _Reader:
             weights={v.name: min(v.weight, 10**6) for v in values.values() if v.weight > 1},
         )
 
+    def _distinct_values(self, words: list[str]) -> dict[str, _Value]:
+        values: dict[str, _Value] = {}
+        distinct = dict.fromkeys(map(str.strip, words))
+        listed = len(words) - len(distinct)
+        for value in (each for word in distinct for each in self._value(word)):
+            values.setdefault(value.name, value)
+            listed += 1
+            if len(values) > MAX_VALUES:
+                remedy = "Merge values that behave alike."
+                raise self._fault(f"a parameter has at most {MAX_VALUES:,} values.", remedy=remedy)
+        if listed > len(values):
+            self._note("a repeated value counts once")
+        return values
+
     def _value(self, word: str) -> list[_Value]:
-        word, weight = word.strip(), 1
+        weight = 1
         if word[:1] + word[-1:] == "<>" and self._key(word[1:-1]) in self._values:
             return self._values[self._key(word[1:-1])]
         if weighted := _WEIGHTED.fullmatch(word):
@@ -138,14 +148,19 @@ class _Reader:
         from pm_case.engine.constraints import Fault, Language, UnknownFactor
 
         language, read = Language(model), 0
-        for statement in _STATEMENT.finditer(text):
+        for count, statement in enumerate(_STATEMENT.finditer(text.rstrip())):
             start = statement.start(1)
             self._line += text.count("\n", read, start)
             read = start
+            if count == MAX_ENTRIES:
+                remedy = "Join constraints with AND, or list values with IN."
+                raise self._fault(f"a model has at most {count:,} constraints.", remedy=remedy)
             try:
-                language.compile("", statement[1])
+                language.compile("", statement[1].rstrip())
             except UnknownFactor:
-                self._note("the constraint names an unknown parameter, and is skipped")
+                self._note(
+                    "the constraint names an unknown parameter, and is skipped: cases may break it"
+                )
             except Fault as fault:
                 at = start + fault.offset
                 self._line += text.count("\n", start, at)
@@ -158,10 +173,10 @@ class _Reader:
         try:
             return parse(schema, fields)
         except Refusal as refusal:
-            raise self._fault(refusal.message) from None
+            raise self._fault(refusal.message, remedy="Correct that line.") from None
 
     def _note(self, problem: str) -> None:
-        self._warn(f"{self._path}, line {self._line}: {problem}.")
+        self._notes.add(problem, self._line)
 
     def _fault(self, problem: str, column: int = 1, remedy: str = _KEEP_ORDER) -> Refusal:
         return invalid_file(self._path, problem, remedy, line=self._line, column=column)

@@ -1,112 +1,181 @@
-"""Suites as files: printing rows, and reading the rows that someone already has."""
+"""Reading the rows that someone already has, from TSV, CSV or JSON."""
 
 import csv
 import io
+import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import cycle
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
-import orjson
-
-from pm_case.model import CaseModel, Factor
+from pm_case import engine
+from pm_case.formats.notes import Notes
+from pm_case.formats.printing import on_one_line
+from pm_case.model import MAX_CASES, MAX_ENTRIES, CaseModel, Factor
 from pm_core.files import parse_json, read_text
-from pm_core.refusal import invalid_file
+from pm_core.refusal import Refusal, invalid_file
+from pm_core.text import inert
 
-Form = Literal["tsv", "csv", "json", "markdown", "github-matrix"]
+if TYPE_CHECKING:
+    import _csv
 
-_FORMULA = re.compile(r"'*(?:[=@]|[+-](?![\d.]*$))")
+MAX_SUITE_BYTES = 2**28
+_HEADER_LINES = 50
 
-
-def shown(model: CaseModel, rows: Iterable[Sequence[int]], prefix: str) -> list[list[str]]:
-    """Rows in words: aliases take turns, and a negative value has its prefix."""
-    turns = [
-        [
-            cycle([prefix * (v in f.negative) + n for n in (v, *f.aliases.get(v, ()))])
-            for v in f.values
-        ]
-        for f in model.factors
-    ]
-    return [[next(turns[factor][value]) for factor, value in enumerate(row)] for row in rows]
-
-
-def spelled(header: Sequence[str], rows: Sequence[Sequence[str]], form: Form) -> Iterator[str]:
-    if form in ("json", "github-matrix"):
-        cases = [dict(zip(header, row, strict=True)) for row in rows]
-        yield orjson.dumps(cases if form == "json" else {"include": cases}).decode() + "\n"
-    elif form == "markdown":
-        names, *cells = (" | ".join(map(_markdown, row)) for row in (header, *rows))
-        yield from (f"| {line} |\n" for line in (names, " | ".join(["---"] * len(header)), *cells))
-    elif form == "tsv":
-        yield from ("\t".join(map(_tsv, row)) + "\n" for row in (header, *rows))
-    else:
-        text = io.StringIO()
-        guarded = (["'" * bool(_FORMULA.match(c)) + c for c in row] for row in (header, *rows))
-        csv.writer(text, lineterminator="\n").writerows(guarded)
-        yield text.getvalue()
-
-
-def _markdown(cell: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~])", r"\\\1", " ".join(cell.splitlines()))
-
-
-def _tsv(cell: str) -> str:
-    """Cells are bare, as PICT's are, unless a reader could not tell where one ends."""
-    return '"' + cell.replace('"', '""') + '"' if re.search(r'^"|[\t\r\n]', cell) else cell
+_Words = tuple[int, dict[int, str]]
+"""A row's place in its file, and what it says for each factor."""
 
 
 class Line(NamedTuple):
-    """One row of a file: an index for each factor that it gives, and those it gives wrongly."""
+    """One row of a file: the cells that it gives, and whether it has a value that is not known."""
 
     number: int
-    row: list[int | None]
-    unknown: list[str]
+    cells: engine.Cells
+    unknown: bool
 
 
-def read_rows(path: Path, model: CaseModel, prefix: str) -> tuple[list[Line], int]:
-    """A file's rows, and how many of its columns name no factor."""
-    names = _Words((factor.factor_id, at) for at, factor in enumerate(model.factors))
-    values = [_Words(_spellings(factor, prefix)) for factor in model.factors]
-    header, table = _table(path, names)
-    places = [names.get(name) for name in header]
-    known = [at for at in places if at is not None]
-    if len(set(known)) < len(known):
-        raise invalid_file(path, "has two columns for one factor.")
-    lines = []
-    for number, cells in table:
-        line = Line(number, [None] * len(values), [])
-        for at, cell in zip(places, [*cells, *[""] * len(places)], strict=False):
-            if at is not None:
-                line.row[at] = values[at].get(cell)
-                if line.row[at] is None and cell.strip():
-                    line.unknown.append(model.factors[at].factor_id)
-        if any(map(str.strip, cells)) or (cells and None not in line.row):
-            lines.append(line)
-    return lines, sum(at is None and bool(n.strip()) for at, n in zip(places, header, strict=True))
+def read_suite(path: Path, space: engine.Space, prefix: str) -> list[tuple[int, engine.Row]]:
+    """Whole rows, each after its place in the file."""
+    file, rows = _SuiteFile(path, space.model, prefix), []
+    for number, cells, _ in file.lines(MAX_CASES):
+        if len(cells) < len(space.names):
+            given = space.assignment(cells)
+            name = next(name for name in space.names if name not in given)
+            remedy = "Give every case one of the model's values for every factor."
+            raise file.refusal(number, f"has no known value for {name}.", remedy)
+        rows.append((number, tuple(value for _, value in cells)))
+    return rows
 
 
-class _Words:
+def read_seeds(
+    path: Path, space: engine.Space, prefix: str
+) -> tuple[list[engine.Cells], list[str]]:
+    """Whole or partial rows that the model allows, and warnings of what was dropped."""
+    file, seeds = _SuiteFile(path, space.model, prefix), []
+    notes = Notes(path, file.unit)
+    for number, cells, unknown in file.lines(MAX_ENTRIES):
+        if unknown:
+            notes.add("an unknown value is dropped", number)
+        if engine.completable(space, cells) is None:
+            notes.add("the row breaks a constraint, and is skipped", number)
+        elif cells:
+            seeds.append(cells)
+    dropped = f"{path}: {len(file.strangers)} of its columns name no factor, and are dropped."
+    return seeds, [dropped] * bool(file.strangers) + notes.warnings()
+
+
+class _SuiteFile:
+    def __init__(self, path: Path, model: CaseModel, prefix: str) -> None:
+        self._path, self._text = path, read_text(path, MAX_SUITE_BYTES)
+        self._names = _Dictionary((each.factor_id, at) for at, each in enumerate(model.factors))
+        self._values = [_Dictionary(_spellings(factor, prefix)) for factor in model.factors]
+        self._is_json = bool(re.match(r'\s*+(\[\s*+[{\]]|\{\s*+"include")', self._text))
+        self.unit = "case" if self._is_json else "line"
+        self.strangers: set[str] = set()
+        """The columns that name no factor, once the lines have been read."""
+
+    def lines(self, most: int) -> Iterator[Line]:
+        rows = self._objects() if self._is_json else self._table()
+        for count, (number, words) in enumerate(rows):
+            if count == most:
+                raise self.refusal(number, f"is past the limit of {most:,} rows.", "Give fewer.")
+            found = {factor: self._values[factor].get(word) for factor, word in words.items()}
+            cells = tuple(sorted((f, value) for f, value in found.items() if value is not None))
+            unknown = any(value is None and words[f].strip() for f, value in found.items())
+            if any(map(str.strip, words.values())) or len(cells) == len(self._values):
+                yield Line(number, cells, unknown)
+
+    def refusal(self, number: int, problem: str, remedy: str) -> Refusal:
+        if self._is_json:
+            return invalid_file(self._path, f"case {number} {problem}", remedy)
+        return invalid_file(self._path, problem, remedy, line=number)
+
+    def _factors(self, header: Iterable[str]) -> list[int | None]:
+        """The factor that each column names."""
+        named = [(name, self._names.get(name)) for name in header]
+        self.strangers.update(name for name, at in named if at is None and name.strip())
+        known = [at for _, at in named if at is not None]
+        if len(set(known)) < len(known):
+            raise invalid_file(self._path, "has two columns for one factor.")
+        return [at for _, at in named]
+
+    def _table(self) -> Iterator[_Words]:
+        source = io.StringIO(self._text, newline="")
+        try:
+            start, separator = self._header(list(islice(source, _HEADER_LINES)))
+            source.seek(0)
+            reader = self._reader(islice(source, start, None), separator)
+            factors = self._factors(next(reader))
+            for row in filter(None, reader):
+                words = zip(factors, row, strict=False)
+                yield start + reader.line_num, {f: word for f, word in words if f is not None}
+        except csv.Error as error:
+            raise invalid_file(self._path, f"is not a table: {error}.") from None
+
+    def _header(self, early: list[str]) -> tuple[int, str]:
+        """The line, with the separator, that names the most factors."""
+
+        def named(choice: tuple[int, str]) -> int:
+            try:
+                cells = next(self._reader([early[choice[0]]], choice[1]), [])
+            except csv.Error:  # split by the wrong separator, a wide line is one vast cell
+                return 0
+            return len({*map(self._names.get, cells)} - {None})
+
+        choices = ((start, separator) for start in range(len(early)) for separator in "\t,;")
+        best = max(choices, key=named, default=None)
+        if not (best and named(best)):
+            remedy = "Name the factors in its first row."
+            raise invalid_file(self._path, "has no header.", remedy, line=1)
+        return best
+
+    def _reader(self, lines: Iterable[str], separator: str) -> "_csv.Reader":
+        """PICT and `generate` print cells bare, so a value's own quotation mark is no quoting."""
+        if separator == "\t" and any(each.has_quoted for each in (self._names, *self._values)):
+            return csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_NONE)
+        return csv.reader(lines, delimiter=separator)
+
+    def _objects(self) -> Iterator[_Words]:
+        document = parse_json(self._text, self._path)
+        cases = document.get("include") if isinstance(document, dict) else document
+        if not isinstance(cases, list) or not all(isinstance(case, dict) for case in cases):
+            raise invalid_file(self._path, "must be a list of objects, one for each case.")
+        for number, case in enumerate(cases, 1):
+            members = zip(self._factors(case), case.values(), strict=True)
+            yield number, {f: _word(value) for f, value in members if f is not None}
+
+
+def _word(value: object) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+
+
+class _Dictionary:
     """Finds a word as it is written or, if only one fits, in another spelling."""
 
     def __init__(self, meanings: Iterable[tuple[str, int]]) -> None:
         self._exact = dict(meanings)
+        self.has_quoted = any(word.startswith('"') for word in self._exact)
         self._folded: dict[str, set[int]] = {}
         for word, meaning in self._exact.items():
-            self._folded.setdefault(_folded(word), set()).add(meaning)
+            for each in {word, inert(word), on_one_line(word)}:
+                self._folded.setdefault(_folded(each), set()).add(meaning)
 
     def get(self, word: str) -> int | None:
         word = word.strip()
-        for each in (word, word.removeprefix("'")):
-            if each in self._exact:
-                return self._exact[each]
-        fits = self._folded.get(_folded(word), ())
+        if word in self._exact:
+            return self._exact[word]
+        unguarded = word.removeprefix("'")
+        if unguarded in self._exact:
+            return self._exact[unguarded]
+        fits = self._folded.get(_folded(word)) or self._folded.get(_folded(unguarded)) or ()
         return next(iter(fits)) if len(fits) == 1 else None
 
 
 def _folded(word: str) -> str:
-    """Letter case, the encoding of accents and a whole number's `.0` make no other word."""
+    """Letter case, the encoding of accents, a decimal comma and a `.0` make no other word."""
+    word = re.sub(r"\A(-?\d+),(?!\d{3}\Z)(\d+)\Z", r"\1.\2", word)  # 1,000 may be a thousand
     return re.sub(r"\A(-?\d+)\.0+\Z", r"\1", normalize("NFD", word).casefold())
 
 
@@ -118,38 +187,3 @@ def _spellings(factor: Factor, prefix: str) -> Iterator[tuple[str, int]]:
         yield name, at
         if value in factor.negative:
             yield prefix + name, at
-
-
-def _table(path: Path, names: _Words) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The header is the early row, with the separator, that names the most factors."""
-    text = read_text(path, 2**28)
-    if re.match(r'\s*(\[\s*[{\]]|\{\s*"include")', text):
-        return _json_table(path, text)
-    early = io.StringIO(text[: 2**20], newline=None).read().split("\n")[:50]
-    try:
-        named, _, start, separator = max(
-            (len({*map(names.get, cells)} - {None}), -start, start, separator)
-            for separator in "\t,;"
-            for start, line in enumerate(early)
-            for cells in csv.reader([line], delimiter=separator)
-        )
-        if not named:
-            raise invalid_file(path, "has no header.", "Name the factors in its first row.", line=1)
-        source = io.StringIO(text, newline="")
-        for _ in range(start):
-            source.readline()
-        reader = csv.reader(source, delimiter=separator)
-        return next(reader), [(start + reader.line_num, cells) for cells in reader]
-    except csv.Error as error:
-        raise invalid_file(path, f"is not a table: {error}.") from None
-
-
-def _json_table(path: Path, text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    document = parse_json(text, path)
-    cases = document.get("include") if isinstance(document, dict) else document
-    if not isinstance(cases, list) or not all(isinstance(case, dict) for case in cases):
-        raise invalid_file(path, "must be a list of objects, one for each case.")
-    header = list(dict.fromkeys(name for case in cases for name in case))
-    cells = ([case.get(name, "") for name in header] for case in cases)
-    rows = ([c if isinstance(c, str) else orjson.dumps(c).decode() for c in row] for row in cells)
-    return header, list(enumerate(rows, 1))

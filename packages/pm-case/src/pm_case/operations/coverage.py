@@ -5,7 +5,8 @@ from typing import Any, Self
 from pydantic import Field
 
 from pm_case.operations.listings import list_cases, list_excluded, list_gaps, list_suspects
-from pm_case.operations.summary import Summary, first_incomparable, impossible_warnings, summarize
+from pm_case.operations.summary import Summary, first_incomparable, summarize
+from pm_case.rules.doubts import doubt_warnings
 from pm_case.rules.standing import Standing, compare
 from pm_case.storage import SuiteId, load
 from pm_core.host import Host
@@ -101,7 +102,7 @@ def case_coverage(host: Host, request: CoverageRequest) -> Coverage:
 def report(suite: Standing, incomparable: list[str], most: int) -> dict[str, Any]:
     """The fields of a `Coverage` of one suite, with at most `most` rows in each list."""
     suspects, suspect_count = list_suspects(suite, most)
-    warnings = impossible_warnings(suite.census)
+    warnings = doubt_warnings(suite.census)
     if count := suite.other_oracles.total():
         warnings.append(f"{count} executions under other oracles are in no count.")
     if dropped := suite.dropped:

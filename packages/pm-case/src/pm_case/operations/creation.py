@@ -8,12 +8,12 @@ from pydantic import Field
 
 from pm_case import engine
 from pm_case.fingerprints import digest_name
-from pm_case.model import Assignment, CaseModel, normalize_model
+from pm_case.model import MAX_ENTRIES, Assignment, CaseModel, normalize_model
 from pm_case.operations.receipts import CaseReceipt, CaseWrite, written
-from pm_case.operations.summary import impossible_warnings
+from pm_case.rules.doubts import doubt_warnings
 from pm_case.rules.layout import case_id
 from pm_case.rules.standing import CASE, CENSUS, EXCLUDED, LAYOUT, MODEL, PLAN, SEEDS, Standing
-from pm_case.storage import ITEM_TYPE, PACKAGE, load
+from pm_case.storage import ITEM_TYPE, PACKAGE, load, runnable_model
 from pm_case.survey import check_seeds, stored_model, survey
 from pm_core.host import Host
 from pm_core.ledger import Change, Draft, View
@@ -30,7 +30,9 @@ Title = Annotated[str, trimmed(256)]
 class CreateRequest(CaseWrite):
     title: Title | None = Field(None, description="By default the model's key.")
     model: CaseModel
-    seed_rows: list[Assignment] = Field([], description="Whole or partial rows to include.")
+    seed_rows: list[Assignment] = Field(
+        [], max_length=MAX_ENTRIES, description="Whole or partial rows to include."
+    )
     related: list[Name] = Field([], max_length=1000, description="An item to link to.")
     predecessor: Predecessor | NativeRef | None = Field(
         None, description="The revision of the suite whose model this one replaces."
@@ -92,9 +94,9 @@ def create_case_model(host: Host, request: CreateRequest) -> Created:
             predecessor=earlier,
         )
 
-    return _naming_impossible(
-        host, host.commit("case.create", request, decide, Created, item=request.id)
-    )
+    created = host.commit("case.create", request, decide, Created, item=request.id)
+    with host.read() as view:  # a receipt holds only counts, so the names are read afterwards
+        return created.warned(doubt_warnings(load(view, request.id)[1].census), host)
 
 
 @operation
@@ -114,7 +116,7 @@ def create_successor(host: Host, request: SuccessorRequest) -> Created:
                 "is the predecessor's, so nothing new would be tested.",
                 "Name what changed with --subject or --subject-name, or record in the predecessor.",
             )
-        model = earlier.single(MODEL) | {"subject_digest": subject}
+        model = runnable_model(earlier) | {"subject_digest": subject}
         kept = (p for kind in (LAYOUT, CENSUS, EXCLUDED, SEEDS) for p in view.parts(item, kind))
         parts = [
             Change(MODEL, "", model),
@@ -176,12 +178,3 @@ def _require_revision_of(view: View, earlier: Predecessor | NativeRef) -> None:
             "is not a revision of that suite.",
             f"Copy one from `pm history {item.id}`.",
         ) from None
-
-
-def _naming_impossible(host: Host, created: Created) -> Created:
-    """Name the values that a receipt can only count, if there is room for them."""
-    if not created.impossible_values:
-        return created
-    with host.read() as view:
-        warnings = impossible_warnings(load(view, created.owner_id)[1].census)
-    return created.warned(warnings, host)

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from pm_case.rules.layout import case_id
-from pm_case.rules.standing import MODEL, Standing
+from pm_case.rules.standing import Standing
 from pm_case.rules.tuples import Cells, Row
-from pm_case.storage import SuiteId, executions, load
+from pm_case.storage import SuiteId, executions, load, runnable_model
 from pm_core.host import Host
 from pm_core.ledger import Item, View
 from pm_core.model import Digest, Flags, Frozen, Request
@@ -157,7 +157,7 @@ def _solved(suite: Standing, cells: Cells) -> tuple[Row | None, list[Cause]]:
     from pm_case import engine
     from pm_case.model import CaseModel
 
-    model = suite.single(MODEL)
+    model = runnable_model(suite)
     space, pairs = engine.Space(CaseModel.model_validate(model)), suite.layout.pairs(cells)
     if (row := engine.witness(space, pairs)) is not None:
         return row, []

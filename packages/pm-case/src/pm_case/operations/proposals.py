@@ -5,18 +5,18 @@ from typing import Self
 from pydantic import Field
 
 from pm_case import engine
-from pm_case.model import CaseModel
+from pm_case.model import CaseModel, Effort
 from pm_case.operations.receipts import CaseReceipt, CaseWrite, written
-from pm_case.operations.summary import brief_count, impossible_warnings
-from pm_case.planning import CasePlan, Effort, Planned, Search, describe, make_plan
-from pm_case.rules.standing import CASE, MODEL, PLAN, SEEDS, Standing
-from pm_case.storage import SuiteId, load
+from pm_case.operations.summary import brief_count
+from pm_case.planning import CasePlan, Planned, Search, describe, make_plan
+from pm_case.rules.doubts import doubt_warnings
+from pm_case.rules.standing import CASE, PLAN, SEEDS, Standing
+from pm_case.storage import SuiteId, load, runnable_model
 from pm_core.host import Host
 from pm_core.ledger import Change, Draft, Item, View
-from pm_core.ledger.event import REDACTED
 from pm_core.model import Digest, Request, Revision
 from pm_core.operation import operation
-from pm_core.refusal import Conflict, Refusal
+from pm_core.refusal import Conflict
 from pm_core.result import Result
 from pm_digest import digest
 
@@ -87,7 +87,7 @@ def propose_cases(host: Host, request: ProposeRequest) -> Proposal:
             owner_id=item.id,
             revision=item.revision,
             proposal=_bound(item, plan),
-            warnings=impossible_warnings(suite.census),
+            warnings=doubt_warnings(suite.census),
             **describe(plan, suite.layout, suite.census),
         )
 
@@ -134,15 +134,7 @@ def select_cases(host: Host, request: SelectRequest) -> Selected:
 
 
 def _plan(suite: Standing, search: Search) -> Planned:
-    stored = suite.single(MODEL)
-    space = engine.Space(CaseModel.model_validate(stored))
-    meaning = [space.names, space.values, [each.expression for each in space.model.constraints]]
-    if REDACTED in repr(meaning) and digest(stored) != suite.layout.model_digest:
-        raise Refusal(
-            "invalid_record",
-            "A redaction changed a factor, value or constraint, so no more cases can be proposed.",
-            "Correct the model, and `pm case create` a new suite from it.",
-        )
+    space = engine.Space(CaseModel.model_validate(runnable_model(suite)))
     observed = suite.rows(suite.observed)
     return make_plan(space, suite.layout, search, observed, suite.single(SEEDS) or ())
 

@@ -31,6 +31,8 @@ class CaseReceipt(Receipted):
 
     def warned(self, warnings: list[str], host: Host) -> Self:
         """With more warnings if they fit: the write is committed, so it can no longer refuse."""
+        if not warnings:
+            return self
         longer = self.model_copy(update={"warnings": [*self.warnings, *warnings]})
         return longer if Envelope(longer).estimate() <= host.budget else self
 

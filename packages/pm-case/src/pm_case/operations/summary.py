@@ -1,6 +1,5 @@
 """The denominators that head every report on a suite."""
 
-from collections.abc import Mapping
 from typing import Any, Literal
 
 from pm_case.rules.standing import Standing
@@ -82,10 +81,3 @@ def first_incomparable(view: View, item: Item, suite: Standing) -> list[str]:
 
 def brief_count(count: int | str) -> int | str:
     return shorten(count, 20) if isinstance(count, str) else count
-
-
-def impossible_warnings(census: Mapping[str, Any]) -> list[str]:
-    names = [shorten(f"{f} = {v}", 80) for each in census["impossible"] for f, v in each.items()]
-    if more := census["impossible_values"] - len(names):
-        names.append(f"and {more} more")
-    return [f"No valid case can hold these values: {'; '.join(names)}."] if names else []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from operator import getitem
 from typing import Any
 
 from pm_case.rules.tuples import Block, Cells, Place, Row, TupleSpace
@@ -30,7 +31,7 @@ class Layout:
         return {name: at for at, name in enumerate(self.names)}
 
     def assignment(self, row: Row) -> dict[str, str]:
-        return dict(zip(self.names, map(_item, self.values, row), strict=True))
+        return dict(zip(self.names, map(getitem, self.values, row), strict=True))
 
     def pairs(self, cells: Iterable[int]) -> tuple[tuple[int, int], ...]:
         """Each cell as the numbers of its factor and its value."""
@@ -71,7 +72,3 @@ class Layout:
 
 
 _SEE_MODEL = "Spell it as the model does; `pm export ID --kind model` prints that."
-
-
-def _item(values: Sequence[str], at: int) -> str:
-    return values[at]

@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from heapq import heappush, heappushpop
 from itertools import count
+from math import comb
 from operator import and_, or_
 from typing import NamedTuple
 
 from pm_case.rules.tuples import Block, Cells, Cover, Row, TupleSpace, cells_in
+
+_FEW_SETS = 1000
 
 
 class Suspect(NamedTuple):
@@ -24,9 +27,7 @@ def rank_suspects(
     Tuples smaller than the strength count too, since a single value can be at fault. One that
     explains more failures ranks higher; of two that explain as many, the smaller does.
     """
-    if not failing:
-        return [], 0
-    blocks = [Block(b.factors, size) for b in space.blocks for size in range(1, b.strength + 1)]
+    blocks = [smaller for block in space.blocks for smaller in _up_to(block)]
     wider = TupleSpace(space.levels, blocks, space.negative)
     rows_with: Counter[int] = Counter()
     for position, row in enumerate(failing):
@@ -47,6 +48,17 @@ def rank_suspects(
             entry = ((rows & rows_with[last] & tested).bit_count(), -next(arrivals), cells)
             (heappush if len(best) < most else heappushpop)(best, entry)
     return [Suspect(cells, failures) for failures, _, cells in sorted(best, reverse=True)], total
+
+
+def _up_to(block: Block) -> Iterator[Block]:
+    """A block at each strength up to its own, but none with far more sets of factors than it has.
+
+    Only the greatest strength loses any: it has one set, and every subset would be exponential.
+    """
+    factors = len(block.factors)
+    most = max(comb(factors, block.strength), _FEW_SETS)
+    sizes = range(1, block.strength + 1)
+    return (block._replace(strength=size) for size in sizes if comb(factors, size) <= most)
 
 
 def _uncleared(failed: Cover, passed: Cover) -> Iterator[tuple[Cells, int]]:

@@ -19,10 +19,14 @@ Row = Sequence[int]
 
 
 class Block(NamedTuple):
-    """Asks for every tuple over any `strength` of these factors."""
+    """Asks for every tuple over any `strength` of these factors, except those that are waived.
+
+    A `weak` group waives the tuples that have more of its factors than its own strength.
+    """
 
     factors: Sequence[int]
     strength: int
+    weak: Sequence[tuple[Sequence[int], int]] = ()
 
 
 class Fan(NamedTuple):
@@ -102,16 +106,27 @@ class TupleSpace:
     def fans(self) -> list[Fan]:
         tails: dict[Cells, int] = {}
         for block in self.blocks:
-            factors = sorted(block.factors)
-            whole = sum(map(self.span, factors))
-            for stem in combinations(factors[:-1], block.strength - 1):
-                past = self.offsets[stem[-1] + 1] if stem else 0
-                tails[stem] = tails.get(stem, 0) | whole >> past << past
+            for stem, tail in self._tails(block):
+                tails[stem] = tails.get(stem, 0) | tail
         fans, first = [], 0
         for stem in sorted(tails, key=_order):
             fans.append(Fan(stem, tails[stem], first))
             first += prod(self.levels[f] for f in stem) * tails[stem].bit_count()
         return fans
+
+    def _tails(self, block: Block) -> Iterator[tuple[Cells, int]]:
+        """The factors of each of a block's stems, with the cells that can end it."""
+        factors = sorted(block.factors)
+        whole = sum(map(self.span, factors))
+        weak = [({*group}, most, sum(map(self.span, group))) for group, most in block.weak]
+        for stem in combinations(factors[:-1], block.strength - 1):
+            past = self.offsets[stem[-1] + 1] if stem else 0
+            tail = whole >> past << past
+            for group, most, cells in weak:
+                if (shared := len(group.intersection(stem))) >= most:
+                    tail = tail & ~cells if shared == most else 0
+            if tail:
+                yield stem, tail
 
     def cells_at(self, number: int) -> Cells | None:
         """The tuple with this number, if there is one."""

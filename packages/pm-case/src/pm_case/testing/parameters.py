@@ -80,13 +80,13 @@ def _selected(config: pytest.Config, suite_id: str) -> Cases:
         return selected_cases(host, suite_id)
 
 
-def _generated(model: Any, strength: int | str | None = None, **options: Any) -> Cases:
-    from pm_case.formats.models import read_model_file
+def _generated(model: Any, strength: Any = None, **options: Any) -> Cases:
+    from pm_case.formats.models import ModelOptions, read_model_file
     from pm_case.model import CaseModel
     from pm_case.state import generate_cover
 
     if isinstance(model, Path):
-        model = read_model_file(model)
+        model = read_model_file(model, ModelOptions(strength))
     if isinstance(model, CaseModel):
         model = model.model_dump(mode="json")
     stated = {**model, "strength": strength} if strength else model

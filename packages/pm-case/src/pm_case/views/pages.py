@@ -1,12 +1,13 @@
 """The suites, one suite's coverage, its lists, and the explanation of a tuple."""
 
 from pm_case.operations.charts import case_curve, case_factor_pairs
-from pm_case.operations.coverage import Suspect, case_coverage
-from pm_case.operations.explanation import explain_case_tuple
+from pm_case.operations.coverage import Suspect, TupleRow, case_coverage
+from pm_case.operations.explanation import Cause, explain_case_tuple
 from pm_case.operations.packet import case_packet
 from pm_case.storage import ITEM_TYPE
 from pm_case.views.heat_map import heat_map
 from pm_core.host import Host
+from pm_core.refusal import Refusal
 from pm_core.tracker.details import get_item
 from pm_core.tracker.lists import list_items
 from pm_core.ui import Visit, WebPage
@@ -48,12 +49,21 @@ def _overview(host: Host, suite: str, against: str | None, rows: int, explained:
         "executed_curve": [(0, 0), *((point.cases, point.executed) for point in curve)],
         "failing": failing,
         "marks": [_likeliest(row.assignment or {}, coverage.suspects) for row in failing.rows],
-        "causes": {
-            row.tuple_id: explain_case_tuple(host, id=suite, tuple=row.tuple_id).constraints
-            for row in coverage.excluded[:explained]
-        },
+        "causes": _causes(host, suite, coverage.excluded[:explained]),
     }
     return WebPage("pm_case.views:item.html", item["title"], values)
+
+
+def _causes(host: Host, suite: str, excluded: list[TupleRow]) -> dict[str, list[Cause]]:
+    try:
+        return {
+            row.tuple_id: explain_case_tuple(host, id=suite, tuple=row.tuple_id).constraints
+            for row in excluded
+        }
+    except Refusal as refusal:
+        if refusal.code != "invalid_record":
+            raise
+        return {}  # a redacted model explains nothing, but its report stands
 
 
 def _likeliest(case: dict[str, str], suspects: list[Suspect]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Kernel: growing a suite factor by factor, shrinking it row by row, and ordering it.
+"""Kernel: growing a suite factor by factor, and shrinking it row by row.
 
 Factors join with the most values first, so the hardest part is searched while moves are cheap.
 Every row is whole and valid throughout. `advance` may be stopped and resumed at any amount of
@@ -16,6 +16,7 @@ from pm_case.engine.kernel.state import (
     DEADLINE,
     FEWEST,
     FLOOR,
+    GROWN,
     HOLES,
     LOCKED,
     PATIENCE,
@@ -23,7 +24,6 @@ from pm_case.engine.kernel.state import (
     ROWS,
     STALL,
     WHOLE,
-    WORD,
     WORK,
     State,
 )
@@ -38,8 +38,6 @@ from pm_case.engine.kernel.tables import (
 )
 
 DONE, PAUSED, NEEDS_ROOM, NEEDS_WITNESS = range(4)
-# Each power of two in a word leaves its own remainder when divided by 67.
-_BIT = tuple(next((bit for bit in range(WORD) if (1 << bit) % 67 == r), 0) for r in range(67))
 
 
 def advance(s: State, until: int, witness: bool) -> int:
@@ -51,7 +49,7 @@ def advance(s: State, until: int, witness: bool) -> int:
     c = s.counters
     while c[WORK] < until:
         growing = c[BEST] == 0
-        if (c[ROWS] + 1) * s.factors > len(s.grid):
+        if c[ROWS] >= s.room:
             return NEEDS_ROOM
         if witness:
             witness = False
@@ -63,7 +61,7 @@ def advance(s: State, until: int, witness: bool) -> int:
         elif c[HOLES] == 0:
             for cell in range(c[ROWS] * s.factors):
                 s.best[cell] = s.grid[cell]
-            c[BEST] = c[ROWS]
+            c[BEST], c[GROWN] = c[ROWS], c[GROWN] or c[WORK]
             if c[ROWS] <= c[BOUND] or not _drop_row(s):
                 return DONE
         elif not growing and c[WORK] >= c[BUDGET]:
@@ -166,38 +164,3 @@ def _drop_row(s: State) -> bool:
             s.grid[victim * s.factors + factor] = s.grid[last * s.factors + factor]
         count_row(s, victim, True)
     return True
-
-
-def place_row(s: State, row: int, bits: memoryview, gains: memoryview) -> None:
-    """Put a row of `best` next in the suite, and take its new tuples off the others' `gains`.
-
-    `bits` holds sets of rows: for each factor those that agree with this one, then those placed.
-    """
-    words = len(bits) // (s.factors + 1)
-    placed = s.factors * words
-    for at in range(placed):
-        bits[at] = 0
-    for other in range(s.counters[BEST]):
-        for factor in range(s.factors):
-            if s.best[other * s.factors + factor] == s.best[row * s.factors + factor]:
-                bits[factor * words + other // WORD] |= 1 << other % WORD
-    for first in range(0, len(s.members), s.width):
-        new = True
-        for word in range(words):
-            if _agreeing(s, bits, words, first, word) & bits[placed + word]:
-                new = False
-                break
-        for word in range(words if new else 0):
-            rows = _agreeing(s, bits, words, first, word)
-            while rows:
-                gains[word * WORD + _BIT[(rows & -rows) % 67]] -= 1
-                rows &= rows - 1
-    bits[placed + row // WORD] |= 1 << row % WORD
-
-
-def _agreeing(s: State, bits: memoryview, words: int, first: int, word: int) -> int:
-    rows = -1
-    for at in range(first, first + s.width):
-        if s.members[at] >= 0:
-            rows &= bits[s.members[at] * words + word]
-    return rows

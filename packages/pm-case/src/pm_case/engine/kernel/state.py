@@ -11,7 +11,7 @@ from pm_case.engine.space import Cells
 
 # Places in `State.counters`.
 RANDOM, WORK, STEP, ROWS, HOLES, ACTIVE, BEST, BOUND, FEWEST, STALL, BUMPS, DEADLINE = range(12)
-FLOOR, WHOLE, PRESET, BUDGET, PATIENCE = range(12, 17)
+FLOOR, WHOLE, PRESET, GROWN, BUDGET, PATIENCE = range(12, 18)
 
 # A tally packs the number of rows that cover a tuple, a slot and a weight. The slot is the XOR of
 # those rows, so it names the row when there is just one; for a hole it is the place in `holes`.
@@ -20,14 +20,14 @@ SLOT_SHIFT, SLOT_MASK = 21, (1 << 26) - 1
 WEIGHT_SHIFT, MAX_WEIGHT = 47, 30_000
 LOCKED = 1 << 44
 """Added to the loss of a cell that must keep its value."""
-WORD = 62
-"""Rows to a word of a bit set."""
 
 
 class State(NamedTuple):
     """A *symbol* is a value of a factor, and a *hole* is a feasible tuple that no row covers."""
 
     factors: int
+    sets: int
+    room: int  # the rows that the grid can hold
     width: int  # factors in the widest set, and at least 3
     counters: memoryview
     levels: memoryview
@@ -102,6 +102,8 @@ def new_state(
         spans.append(len(nodes) // 2)
     return State(
         factors=factors,
+        sets=sets,
+        room=rows,
         width=width,
         counters=zeros("q", PATIENCE + 1),
         levels=filled(levels),
@@ -144,6 +146,7 @@ def with_room(state: State, rows: int) -> State:
         return new
 
     return state._replace(
+        room=rows,
         grid=grown("i", state.grid),
         best=grown("i", state.best),
         loss=grown("q", state.loss),

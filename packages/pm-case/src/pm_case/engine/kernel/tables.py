@@ -1,7 +1,4 @@
-"""Kernel: which rows cover which tuples, and what each cell would lose by changing.
-
-The kernel modules are plain integer Python that numba can also compile; see `compiled`.
-"""
+"""Kernel: which rows cover which tuples, and what each cell would lose by changing."""
 
 from pm_case.engine.kernel.state import (
     ACTIVE,
@@ -33,8 +30,8 @@ def below(s: State, limit: int) -> int:
 
 def index_sets(s: State, dead_ends: memoryview) -> None:
     """Number the tuples, link factors to their sets, and find the lower bound."""
-    sets, size = len(s.members) // s.width, 2 * s.width + 1
-    for at in range(len(s.members)):
+    sets, size = s.sets, 2 * s.width + 1
+    for at in range(sets * s.width):
         if s.members[at] >= 0:
             s.first_link[s.members[at] + 1] += size
     for factor in range(s.factors):
@@ -91,19 +88,29 @@ def _exclude(s: State, dead_ends: memoryview, start: int) -> None:
         for at in range(link + 3, link + 2 * s.width + 1, 2):
             if s.links[at + 1] and s.pinned[s.links[at]]:
                 shared += 1
-        if shared < size:
-            continue
-        each = s.links[link]
-        for index in range(s.bases[each], s.bases[each + 1]):
-            decode(s, index, each, 0)
-            shared = 0
-            for at in range(0, 2 * s.width, 2):
-                if s.near[at] >= 0 and s.pinned[s.near[at]] == s.near[at + 1] + 1:
-                    shared += 1
-            if shared == size:
-                s.tallies[index] = 2
+        if shared == size:
+            _exclude_pinned(s, s.links[link])
     for at in range(start + 1, start + 1 + 2 * size, 2):
         s.pinned[dead_ends[at]] = 0
+
+
+def _exclude_pinned(s: State, each: int) -> None:
+    """Mark a set's tuples that have the pinned values, whatever its other factors' values."""
+    rest, completion = 0, 0
+    while rest == 0:
+        index, stride, rest = s.bases[each], 1, completion
+        for at in range(each * s.width, (each + 1) * s.width):
+            factor = s.members[at]
+            if factor < 0:
+                break
+            if s.pinned[factor]:
+                index += (s.pinned[factor] - 1) * stride
+            else:
+                index += rest % s.levels[factor] * stride
+                rest //= s.levels[factor]
+            stride *= s.levels[factor]
+        s.tallies[index] = 2
+        completion += 1
 
 
 def wanted(s: State, each: int) -> int:

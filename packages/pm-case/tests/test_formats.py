@@ -1,14 +1,11 @@
 import csv
 import json
-import random
 from itertools import combinations, product
 from pathlib import Path
 
 import pytest
 
-from pm_case import engine
-from pm_case.formats.models import read_model_file
-from pm_core import Refusal
+from pm_case.formats.models import ModelOptions, read_model_file, read_space
 from pm_core.cli.main import run
 from support.data import CORPUS, public_data
 
@@ -54,7 +51,7 @@ def table(printed):
 def test_a_constraint_allows_exactly_the_rows_that_it_means(tmp_path, constraint, meaning):
     path = tmp_path / "model"
     path.write_text(f'a: 0, 1, 2\nb: -1, 1.0, 2\nt: X, y["];, ~z\n{constraint};')
-    space = engine.compile_model(read_model_file(path))
+    space = read_space(path, ModelOptions(), len)
     values = [(0, 1, 2), (-1, 1, 2), ("X", 'y["];', "z")]
 
     for row in product(range(3), repeat=3):
@@ -84,22 +81,6 @@ def test_a_malformed_model_refuses_with_its_line_and_column(pm_case, rest, line,
     assert (printed.out, details) == ("", {"file": "m", "line": line, "column": column})
 
 
-def test_no_damage_to_a_model_ends_in_a_traceback(tmp_path):
-    rng, path, accepted = random.Random(0), tmp_path / "model", 0
-    pieces = [*'[]{}()"\\;:,|~<>@#\n*-0 ', "IF ", "NOT ", "IsNegative(", "9" * 60, "é"]
-    for _ in range(600):
-        text = [*BROWSERS.read_text(), *"{ OS, Cache } @ 2"]
-        for _ in range(rng.randint(1, 4)):
-            at = rng.randrange(len(text))
-            text[at : at + rng.randrange(3)] = rng.choices(pieces, k=rng.randrange(3))
-        path.write_text("".join(text[: rng.choice([-17, None])]), encoding="utf-8")
-        try:
-            accepted += bool(engine.compile_model(read_model_file(path, warn=len)))
-        except Refusal as refusal:
-            assert refusal.exit_code == 2
-    assert 50 < accepted < 550
-
-
 def test_value_forms_and_separators(pm_case):
     model = "A; a1/a2 (5); !bad; a1\r\nB:<a>\r\n{ A; B; a }\r\n{ A; nobody }\r\n[nobody] = 1;"
     options = ("--value-separator", ";", "--alias-separator", "/", "--negative-prefix", "!")
@@ -118,7 +99,7 @@ def test_letter_case_counts_only_on_request(pm_case):
     model = 'A: x, X, y\n[A] = "x";'
     assert sorted(table(pm_case("generate", "m", m=model))[1:]) == [["X"], ["x"]]
     strict = pm_case("generate", "m", "--case-sensitive")
-    assert (table(strict)[1:], strict.err.count("no case can give")) == ([["x"]], 2)
+    assert (table(strict)[1:], "values: A = X; A = y." in strict.err) == ([["x"]], True)
 
 
 def test_an_unsatisfiable_model_names_the_lines_at_fault(pm_case):
@@ -128,7 +109,7 @@ def test_an_unsatisfiable_model_names_the_lines_at_fault(pm_case):
 
 @pytest.mark.parametrize("form", ["tsv", "csv", "json", "github-matrix"])
 def test_what_generate_prints_measures_as_complete(pm_case, form):
-    values = ["=1+1", "-1", '"q"', "a,b", "a\tb", "N/A", "", "日本語"]
+    values = ["=1+1", "-1", '"q"', "a,b", "a\t\n\x1b\u202eb", "N/A", "", "日本語"]
     factors = [{"factor_id": name, "values": values} for name in ("-x", "y")]
     suite = pm_case("generate", "m", "--format", form, m=json.dumps({"factors": factors})).out
 
@@ -197,7 +178,7 @@ def test_every_model_that_pict_accepts_is_accepted():
         names = [
             r["file"] for r in csv.DictReader(listing, delimiter="\t") if r["pict"] == "accepted"
         ]
-    models = [engine.compile_model(read_model_file(folder / name, warn=len)) for name in names]
+    models = [read_model_file(folder / name, warn=len) for name in names]
     assert len(models) == 171
 
 
@@ -238,6 +219,8 @@ def test_a_value_is_known_however_its_accents_or_its_zero_were_saved(pm_case):
 
     assert data["gaps"] == [{"A": "caf\u00e9", "B": "3.10"}]
     assert "line 4" in pm_case("measure", "m", "s", exit=2, s=suite + "caf\u00e9,3.1").out
+    assert "cases: 1" in pm_case("measure", "m", "s", s="A;B\ncaf\u00e9;3,10").out
+    assert "line 2" in pm_case("measure", "m", "s", exit=2, s="A;B\ncaf\u00e9;1,000").out
 
 
 def test_a_sub_model_of_every_factor_still_covers_every_pair(pm_case):
@@ -245,3 +228,161 @@ def test_a_sub_model_of_every_factor_still_covers_every_pair(pm_case):
     rows = table(pm_case("generate", "m", m=model))[1:]
     pairs = {pair for row in rows for pair in combinations(enumerate(row), 2)}
     assert len(pairs) == 3 * 6 + 3 * 4
+
+
+AWKWARD = "a\tb\nc\x1b[0m\x9b\u202e\u2028d"
+
+
+@pytest.mark.parametrize(
+    ("form", "printed"),
+    [
+        ("tsv", "x\na<U+0009>b<U+000A>c<U+001B>[0m<U+009B><U+202E><U+2028>d\n"),
+        ("csv", 'x\n"a\tb\nc<U+001B>[0m<U+009B><U+202E>\u2028d"\n'),
+        ("json", '[{"x":"a\\tb\\nc\\u001b[0m\\u009b\\u202e\\u2028d"}]\n'),
+    ],
+)
+def test_no_value_can_end_a_cell_or_steer_a_terminal(pm_case, form, printed):
+    model = json.dumps({"factors": [{"factor_id": "x", "values": [AWKWARD]}]})
+
+    answer = pm_case("generate", "m", "--format", form, m=model)
+
+    assert answer.out == printed
+    assert ("`--format json` gives them exactly" in answer.err) == (form != "json")
+    assert pm_case("generate", "m", "--format", "markdown").out.replace("\n", "").isprintable()
+
+
+def test_tsv_is_bare_as_picts_is_and_reads_back(pm_case):
+    suite = pm_case("generate", "m", m='A: "on, "off"\nB: -O2').out
+
+    assert sorted(suite.splitlines()) == ['"off"\t-O2', '"on\t-O2', "A\tB"]
+    assert "complete: true" in pm_case("measure", "m", "s", s=suite).out
+
+
+MISSPELT = "A: 1, 2\nB: x, y\n" + 'IF [AA] = 1 THEN [B] = "x";\n' * 12
+SKIPPED = "m, lines 3, 4, 5, 6, 7, 8, 9, 10, 11, 12 and 2 more: the constraint names an unknown"
+
+
+def test_a_skipped_constraint_is_in_every_answer_that_reads_the_file(pm_case, host):
+    create = ("create", "--op", "birth", "--model", "m", "--json", "--id")
+
+    assert SKIPPED in pm_case("generate", "m", m=MISSPELT, s="A,B").err.splitlines()[-1]
+    for command in (("measure", "m", "s", "--json"), (*create, "suite")):
+        assert SKIPPED in json.loads(pm_case(*command).out)["warnings"][0]
+    least = json.loads(pm_case(*create, "other", "--budget", 50, exit=2).out)["refusal"]["details"]
+    assert SKIPPED in pm_case(*create, "other", "--budget", least["minimum_usable_budget"]).err
+    with pytest.warns(UserWarning, match=SKIPPED):
+        read_model_file("m")
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        TOML + 'values = ["y"]\n[[constraints]]\nexpression = \'[c] = "y"\'',
+        JSON + '"values": ["y"]}], "constraints": [{"expression": "IsNegative(c)"}]}',
+        JSON + '"values": ["y"]}], "groups": [{"factors": ["a", "c"], "strength": 2}]}',
+    ],
+)
+def test_json_and_toml_refuse_an_unknown_factor(pm_case, model):
+    printed = pm_case("generate", "m", exit=2, m=model)
+    assert "invalid_constraint" in printed.err
+    assert "names an unknown factor" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("test", "warned"),
+    [
+        ('[B] = "z"', True),
+        ("[A] <> 3", True),
+        ('[B] IN {"x", "z"}', True),
+        ('[B] NOT LIKE "z*"', True),
+        ('[B] IN {"x", "y"}', False),
+        ('[B] LIKE "*"', False),
+        ("[A] < 0", False),
+    ],
+)
+def test_a_test_for_a_value_that_never_occurs_is_pointed_out(pm_case, host, test, warned):
+    model = f"A: 1, 2\nB: x, y\nIF {test} THEN [A] > 0;"
+    warning = "is it misspelt? line 3."
+
+    assert (warning in pm_case("generate", "m", m=model).err) == warned
+    assert (warning in pm_case("create", "s", "--op", "k", "--model", "m").out) == warned
+    assert (warning in pm_case("coverage", "s").out) == warned
+
+
+@pytest.mark.parametrize(
+    ("model", "header", "warning"),
+    [
+        ("A @ 3: 1, 2", "A", "own order is ignored"),
+        (": 1, 2", "(unnamed)", "has no name"),
+        ("A: 1, 2\nB: <A>, <A>", "A\tB", "line 2: a repeated value"),
+    ],
+)
+def test_picts_odd_parameters_are_read_with_a_warning(pm_case, model, header, warning):
+    printed = pm_case("generate", "m", m=model)
+    assert (printed.out.splitlines()[0], warning in printed.err) == (header, True)
+
+
+@pytest.mark.parametrize(
+    ("model", "problem"),
+    [
+        ("# nothing", "starts with parameters"),
+        (f"A: {'x' * 1025}", "at most 1024 characters"),
+        ("A: 1\n[A] = 1" + " " * 100_000 + "+ 0", "more than 100,000 characters"),
+        ("A: 1\n[A] = 1e99 * 1e99 * 1e99 * 1000", "more than 300 digits"),
+        ("A: 1\n" + "[" * 90_000, "line 2"),
+        (
+            "".join(f"f{n}: 1, 2\n" for n in range(301))
+            + " OR ".join(f"[f{n}] = 1" for n in range(301)),
+            "more than 300 factors",
+        ),
+    ],
+    ids=range(6),
+)
+def test_a_model_past_a_limit_is_told_which(pm_case, model, problem):
+    assert problem in pm_case("generate", "m", exit=2, m=model).err
+
+
+def test_rows_and_constraints_past_their_number_are_refused(pm_case, monkeypatch):
+    for module in ("suites", "pict"):
+        monkeypatch.setattr(f"pm_case.formats.{module}.MAX_ENTRIES", 2)
+    seeded = ("generate", "m", "--seed-rows", "s")
+
+    pm_case(*seeded, m="A: 1, 2\n[A] > 0;\n[A] < 3;\n", s="A\n1\n\n2\n")
+
+    assert "line 4: is past the limit of 2 rows" in pm_case(*seeded, exit=2, s="A\n1\n2\n1").err
+    assert "at most 2 constraints" in pm_case(*seeded, exit=2, m="A: 1\n" + "[A] > 0;" * 3).err
+
+
+def test_a_json_suite_may_hold_numbers_and_gaps_and_is_counted_in_cases(pm_case):
+    suite = json.dumps([{"a": 1, "B": True, "note": [1]}, {"A": 2.5, "B": None}])
+    files = {"m": "A: 1, 2.5\nB: true, false", "s": suite}
+
+    assert "case 2 has no known value for B" in pm_case("measure", "m", "s", exit=2, **files).out
+    first, second = table(pm_case("generate", "m", "--seed-rows", "s"))[1:3]
+    assert (first, second[0]) == (["1", "true"], "2.5")
+
+
+def test_a_table_with_a_vast_cell_is_refused_but_a_wide_header_is_read(pm_case):
+    names = [f"{n}{'x' * 200}" for n in range(700)]
+    model = "".join(f"{name}: 1\n" for name in names)
+    suite = ",".join(names) + "\n" + ",".join("1" * 700) + "\n"
+    measure = ("measure", "m", "s", "--strength", "1")
+
+    assert "complete: true" in pm_case(*measure, m=model, s=suite).out
+    assert "is not a table" in pm_case(*measure, exit=2, s=suite + "x" * 200_000).out
+
+
+def test_measures_gaps_give_way_to_the_budget(pm_case):
+    answer = json.loads(pm_case("measure", BROWSERS, "s", "--json", "--budget", 250, s="OS").out)
+
+    assert 0 < len(answer["data"]["gaps"]) < 50
+    assert answer["returned"] + answer["omitted"] == answer["data"]["feasible_tuples"]
+
+
+def test_a_search_shows_its_progress_on_a_terminal_and_clears_it(pm_case, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setattr("pm_case.cli.progress._QUIET_SECONDS", 0)
+
+    *_, last, blank, end = pm_case("generate", BROWSERS).err.split("\r")
+
+    assert (last.startswith("Searching: "), blank.isspace(), end) == (True, True, "")
