@@ -131,7 +131,8 @@ def _parsed(parse: Callable[[str], Any], text: str, path: Path, line: int | None
             return value
     except ValueError as error:
         line = line or getattr(error, "line", None) or getattr(error, "lineno", None)
-        raise invalid_file(path, "is not as the TypeScript pm writes it.", line=line) from None
+        language = "TOON" if path.suffix == ".toon" else "JSON"
+        raise invalid_file(path, f"is not valid {language}.", line=line) from None
     except RecursionError:
         pass
     raise invalid_file(path, f"nests values more than {MAX_DEPTH} deep.", line=line)
