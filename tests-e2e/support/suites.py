@@ -1,5 +1,6 @@
 """Small case models, and what brute force says about them. It shares no code with pm-case."""
 
+import random
 from itertools import combinations, product
 
 LEVELS = {"browser": ["chrome", "firefox", "safari"], "db": ["mysql", "pg"], "os": ["linux", "mac"]}
@@ -18,6 +19,50 @@ def model_of(factors=LEVELS, forbidden=FORBIDDEN, mandatory=(), negative=(), **m
     }
 
 
+def numbered(levels, forbidden=(), negative=(), **fields):
+    """A model whose factors are `f0`, `f1`... and whose cells are given as numbers."""
+    factors = [
+        {
+            "factor_id": f"f{f}",
+            "values": [str(v) for v in range(level)],
+            "negative": [str(v) for at, v in negative if at == f],
+        }
+        for f, level in enumerate(levels)
+    ]
+    tuples = [{"assignment": {f"f{f}": str(v) for f, v in each}} for each in forbidden]
+    return {"factors": factors, "forbidden_tuples": tuples, **fields}
+
+
+def given_rows(*rows):
+    """None stands for a cell that is left to the generator."""
+    return [tuple((f, v) for f, v in enumerate(row) if v is not None) for row in rows]
+
+
+def all_different(factors, values):
+    pairs = combinations(range(factors), 2)
+    return numbered(
+        [values] * factors, constraints=[{"expression": f"[f{a}] <> [f{b}]"} for a, b in pairs]
+    )
+
+
+def small_models(count):
+    """Random models with forbidden tuples, negative values, and a stronger or weaker group."""
+    for chance in map(random.Random, range(count)):
+        levels = [chance.randint(1, 3) for _ in range(chance.randint(2, 5))]
+        cells = [(f, v) for f, level in enumerate(levels) for v in range(level)]
+        tuples = (
+            chance.choices(cells, k=chance.randint(2, 3)) for _ in range(chance.randint(0, 4))
+        )
+        group = chance.sample([f"f{f}" for f in range(len(levels))], chance.randint(1, len(levels)))
+        yield numbered(
+            levels,
+            forbidden=list(tuples),
+            negative=chance.sample(cells, chance.randint(0, 2)),
+            strength=chance.randint(1, 4),
+            groups=[{"factors": group, "strength": chance.randint(1, len(group))}],
+        )
+
+
 def frozen(assignment):
     return frozenset(assignment.items())
 
@@ -32,6 +77,12 @@ class BruteForce:
         self.blocks = [(sorted(values), min(model.get("strength", 2), len(values)))]
         self.blocks += [(sorted(g["factors"]), g["strength"]) for g in model.get("groups", ())]
         self.sets = {s for factors, size in self.blocks for s in combinations(factors, size)}
+        everything, strength = self.blocks[0]
+        if weak := [({*f}, n) for f, n in self.blocks[1:] if n < min(strength, len(f))]:
+            sets = (s for n in range(strength) for s in combinations(everything, n + 1))
+            spared = [s for s in sets if all(len(f & {*s}) <= n for f, n in weak)]
+            self.sets = {s for s in spared if not any({*s} < {*other} for other in spared)}
+            self.sets |= {s for f, size in self.blocks[1:] for s in combinations(f, size)}
 
         def over(names):
             return {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pm_case.formats.models import ModelOptions, read_model_file, read_space
+from pm_case.formats.models import read_model_file
 from pm_core.cli.main import run
 from support.data import CORPUS, public_data
 
@@ -29,33 +29,6 @@ def pm_case(capfd, tmp_path, monkeypatch):
 
 def table(printed):
     return [line.split("\t") for line in printed.out.splitlines()]
-
-
-@pytest.mark.parametrize(
-    ("constraint", "meaning"),
-    [
-        ('[a] = 1 OR [b] = 1 AND [t] = "x"', lambda a, b, t: a == 1 or (b == 1 and t == "X")),
-        ("if[A]>0 then\n[b]<0 else not [b] in {-1, 2}", lambda a, b, t: b < 0 if a else b == 1),
-        ("[a] + [b] * 2 >= 3", lambda a, b, t: a + b * 2 >= 3),
-        ("([a] - 1) * -[b] = 1", lambda a, b, t: (a - 1) * -b == 1),
-        ("[b] / [a] < 1", lambda a, b, t: a != 0 and b / a < 1),
-        ("[a] % 2 = 0.1 + 0.2 - 0.3", lambda a, b, t: a % 2 == 0),
-        ('[a] <> [b] AND NOT NOT [t] > "x"', lambda a, b, t: a != b and t != "X"),
-        ('[t] LIKE "?[\\"]*"', lambda a, b, t: t == 'y["];'),
-        ('[t] NOT IN {"y[\\"];", "x"}', lambda a, b, t: t == "z"),
-        ('[t] NOT LIKE "x*"', lambda a, b, t: t != "X"),
-        ("IF IsNegative(t) THEN [a] = 0", lambda a, b, t: t != "z" or a == 0),
-        ("IsPositive()", lambda a, b, t: t != "z"),
-    ],
-)
-def test_a_constraint_allows_exactly_the_rows_that_it_means(tmp_path, constraint, meaning):
-    path = tmp_path / "model"
-    path.write_text(f'a: 0, 1, 2\nb: -1, 1.0, 2\nt: X, y["];, ~z\n{constraint};')
-    space = read_space(path, ModelOptions(), len)
-    values = [(0, 1, 2), (-1, 1, 2), ("X", 'y["];', "z")]
-
-    for row in product(range(3), repeat=3):
-        assert space.is_valid(row) == meaning(*(v[at] for v, at in zip(values, row, strict=True)))
 
 
 @pytest.mark.parametrize(

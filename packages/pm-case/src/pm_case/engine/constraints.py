@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 from lark import Lark, Token, Transformer_NonRecursive, Tree, UnexpectedInput, v_args
 from lark.exceptions import VisitError
 
-from pm_case.engine.diagrams import FALSE, TRUE, Builder, Rule, TooComplex, both, either
+from pm_case.engine.diagrams import FALSE, TRUE, Builder, Rule, TooComplex
 from pm_case.model import MAX_EXPRESSION, CaseModel, bad_constraint
 
 _WORK = 3_000_000
@@ -182,10 +182,10 @@ class _Compiler(Transformer_NonRecursive[Token, int]):
         return self.all(forwards, self.any(test, otherwise)) if otherwise else forwards
 
     def any(self, *terms: _Term) -> _Term:
-        return self._joined(either, terms)
+        return self._joined(operator.or_, terms)
 
     def all(self, *terms: _Term) -> _Term:
-        return self._joined(both, terms)
+        return self._joined(operator.and_, terms)
 
     def negation(self, _: Token, term: _Term) -> _Term:
         return self._not(term)
@@ -220,7 +220,7 @@ class _Compiler(Transformer_NonRecursive[Token, int]):
         for at in [self._place(name, call)] if name else range(len(factors)):
             if negative := factors[at].negative:
                 flags = self._builder.lookup(at, (v in negative for v in factors[at].values))
-                node = self._builder.combine(either, node, flags)
+                node = self._builder.combine(operator.or_, node, flags)
         term = _Term(node, "a condition", _offset(call))
         return term if call.upper().startswith("ISNEGATIVE") else self._not(term)
 

@@ -6,6 +6,7 @@ A finished `Rule` ends only in `FALSE` and `TRUE`.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from operator import and_, or_
 from typing import Any, NamedTuple
 
 FALSE, TRUE = 0, 1
@@ -78,13 +79,13 @@ class Builder:
     def combine(self, operation: Callable[[Any, Any], Hashable], left: int, right: int) -> int:
         """The diagram of `operation(left, right)`."""
         done: dict[tuple[int, int], int] = {}
-        settled = {(both, FALSE): FALSE, (either, TRUE): TRUE}
+        settled = {(and_, FALSE): FALSE, (or_, TRUE): TRUE}
 
         def visit(a: int, b: int) -> int:
             self._work -= 1
             if self._work < 0:
                 raise TooComplex(f"takes more than {self._allowed:,} steps to work out")
-            if operation in (both, either) and min(a, b) <= TRUE:
+            if operation in (and_, or_) and min(a, b) <= TRUE:
                 return settled.get((operation, min(a, b)), max(a, b))
             if (a, b) not in done:
                 (rank_a, below_a), (rank_b, below_b) = self._nodes[a], self._nodes[b]
@@ -106,7 +107,7 @@ class Builder:
             node = FALSE
             for child in dict.fromkeys(children):
                 chosen = self.lookup(factor, (each == child for each in children))
-                node = self.combine(either, node, self.combine(both, chosen, built[child]))
+                node = self.combine(or_, node, self.combine(and_, chosen, built[child]))
             built.append(node)
         return built[rule.root]
 
@@ -133,11 +134,3 @@ class Builder:
         if node == len(self._nodes):
             self._nodes.append((rank, below))
         return node
-
-
-def both(left: bool, right: bool) -> bool:
-    return left and right
-
-
-def either(left: bool, right: bool) -> bool:
-    return left or right

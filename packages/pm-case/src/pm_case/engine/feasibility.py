@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import chain
 from math import prod
+from operator import and_
 
-from pm_case.engine.diagrams import TRUE, Builder, Rule, TooComplex, both
+from pm_case.engine.diagrams import TRUE, Builder, Rule, TooComplex
 from pm_case.engine.solver import Component, connected, smallest_conflict
 from pm_case.engine.space import Cell, Cells, Row, Space
 from pm_case.model import CaseModel, bad_constraint, check_names
@@ -120,5 +121,5 @@ def _joined(factors: list[int], rules: list[Rule]) -> Rule:
         builder.rank(factor)
     root = TRUE
     for rule in rules:
-        root = builder.combine(both, root, builder.adopt(rule))
+        root = builder.combine(and_, root, builder.adopt(rule))
     return builder.rule("", root)
