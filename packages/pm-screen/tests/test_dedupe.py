@@ -4,6 +4,8 @@ import random
 import pytest
 
 from pm_screen.dedupe import find_duplicates, linking
+from pm_screen.dedupe.profile import profile
+from pm_screen.dedupe.rules import contradict, judge
 from pm_screen.records import Record
 from pm_screen.records.files import read_files
 from support.data import CORPUS, public_data
@@ -163,3 +165,44 @@ def test_public_sets_lose_98_percent_of_their_duplicates_and_no_report_in_any_or
         assert [m for m in sure if group.get(m.id, m.id) != group.get(m.duplicate_of)] == []
         known, found = known + len(group) - len(groups), found + len(sure)
     assert found >= 0.98 * known > 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [
+        (
+            {},
+            {"title": f"{TITLE}s", "year": 2019, "issue": "4"},
+            (True, "similar title; same authors, journal, volume, pages; different year, issue", 3),
+        ),
+        (
+            {"title": "Editorial", "doi": "10.5555/a"},
+            {"title": "Editorial", "doi": "10.5555/a", "year": 2010, **UNPLACED},
+            (False, "same title; same DOI, authors, journal; different year", 1),
+        ),
+        ({}, {"title": "Soil fauna", "pages": "7"}, None),
+    ],
+)
+def test_a_verdict_names_and_weighs_the_fields_for_and_against(first, second, verdict):
+    assert judge(profile(PAPER._replace(**first)), profile(PAPER._replace(**second))) == verdict
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "two_reports"),
+    [
+        ({"doi": "10.5555/a"}, {"doi": "10.5555/b"}, True),
+        ({"doi": "10.5555/a"}, {"doi": "10.5555/a", "pages": "7", "year": 2010}, False),
+        ({}, {"year": 2010}, True),
+        ({}, {"year": 2019, "volume": "11"}, False),
+        ({}, {"pages": "7"}, True),
+        ({}, {"pages": "", "volume": "11"}, True),
+        ({}, {"pages": "", "year": 2010}, True),
+        ({}, {"pages": "", "journal": "Blood"}, False),
+        ({}, UNPLACED | {"journal": "Blood"}, True),
+        ({}, UNPLACED, False),
+    ],
+)
+def test_a_doi_outranks_pages_and_pages_the_rest_in_telling_two_reports(first, second, two_reports):
+    a, b = (profile(PAPER._replace(**changes)) for changes in (first, second))
+
+    assert contradict(a, b) is contradict(b, a) is two_reports

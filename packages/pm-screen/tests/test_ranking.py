@@ -3,7 +3,7 @@ import sys
 from statistics import mean
 
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import example, given, settings, strategies as st
 from scipy.stats import hypergeom
 
 from pm_core.refusal import Refusal, Unavailable
@@ -37,6 +37,14 @@ def test_records_like_the_included_come_first(last):
 
     assert sorted(order) == list(range(last is False, 197))
     assert len([position for position in order[:17] if position >= 180]) >= 14
+
+
+@pytest.mark.parametrize("bare_is_relevant", [True, False])
+def test_whether_records_without_an_abstract_are_wanted_is_learned(bare_is_relevant):
+    texts = [(f"t{n}", " ".join(f"w{n}{w}" for w in "abcde" * (n % 2))) for n in range(8)]
+    labels = [bare_is_relevant, not bare_is_relevant] * 2 + [None] * 4
+
+    assert set(rank(texts, labels)[:2]) == ({4, 6} if bare_is_relevant else {5, 7})
 
 
 def test_unspaced_scripts_are_learned_from():
@@ -106,6 +114,8 @@ def test_a_public_review_is_mostly_left_unread():
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(st.booleans(), max_size=60), st.integers(0, 200), st.integers(0, 60))
+@example([True] * 45 + [False, True], 30, 40)
+@example([True], 3, 1)
 def test_the_stopping_test_is_the_least_tail_over_every_stretch(early, quiet, unread):
     labels = early + [False] * (quiet + 1)
     found = sum(labels)
@@ -122,3 +132,9 @@ def test_the_stopping_test_is_the_least_tail_over_every_stretch(early, quiet, un
 
 def test_nothing_read_is_no_reason_to_stop():
     assert stopping_test([], 1000) == (1, False)
+
+
+def test_stopping_needs_a_chance_below_the_level():
+    p = stopping_test([True, False], 5).p
+
+    assert not stopping_test([True, False], 5, level=p).may_stop

@@ -432,3 +432,12 @@ EXPORTS = [
 @pytest.mark.parametrize(("first", "second"), list(permutations(EXPORTS, 2)))
 def test_two_formats_joined_in_one_file_are_refused_where_the_second_starts(refusal, first, second):
     assert refusal(first + second).details["line"] == first.count("\n") + 1
+
+
+def test_a_data_frames_blanks_give_way_to_a_column_with_a_value(read):
+    [record] = read(
+        "title,abstract,summary,volume,doi,doi link\nOne,Text,More,NA,NA,doi.org/10.5555%2Fa\n"
+    )
+
+    assert (record.abstract, record.volume, record.doi) == ("Text", "", "10.5555/a")
+    assert record.extra == {"summary": "More"}

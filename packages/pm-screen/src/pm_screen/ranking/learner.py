@@ -1,7 +1,8 @@
 """Ridge regression on words, word pairs and the collection's broad topics.
 
-Words find records like those already included. Topics, from a truncated SVD of the whole
-collection, reach the relevant records that use other words or have no abstract.
+Words find records like those already included. The rest reaches the last few: topics, from a
+truncated SVD of the whole collection, for records that use other words, and the title alone and
+a mark for a missing abstract, for records that say little.
 """
 
 import re
@@ -29,7 +30,8 @@ _STEM = 5  # the letters of a word that count
 _TITLE_WEIGHT = 2
 _SATURATION = 1.2  # the count at which a term has half its greatest weight, as in BM25
 _TOPICS = 10
-_TOPIC_SHARE = 0.05
+_WORD_SHARE, _TITLE_SHARE, _TOPIC_SHARE, _BARE_SHARE = 0.95, 0.1, 0.05, 0.15
+_BARE = 8  # the terms below which an abstract counts as missing
 _BALANCE = 3.0  # how much all relevant records weigh, against all irrelevant ones
 _FIT = 0.6  # the mean weight of a decision, against the penalty on the model
 
@@ -41,10 +43,7 @@ class Learner:
         if len(texts) > MAX_TEXTS:
             problem = f"ranking takes at most {MAX_TEXTS:,} records."
             raise invalid("records", problem, "Screen them in their plain order, or in parts.")
-        self._terms = _weighted(_count(texts))
-        self._terms *= (1 - _TOPIC_SHARE) ** 0.5
-        topics = _topics(self._terms, _TOPICS) * _TOPIC_SHARE**0.5
-        self._dense = np.hstack([topics, np.ones((len(texts), 1), np.float32)])
+        self._terms, self._dense = _features(texts)
 
     def order(self, labels: Sequence[bool | None]) -> list[int]:
         signs = np.array([0 if label is None else 1 if label else -1 for label in labels])
@@ -70,18 +69,28 @@ class Learner:
         return np.asarray(self._terms @ (by_term @ solved) + self._dense @ (solved @ dense))
 
 
+def _features(texts: Sequence[Text]) -> tuple[sparse.csr_array, Floats]:
+    """The sparse and the dense columns, each group scaled to its share of a likeness."""
+    hashes = _Hashes()
+    titles = _count([title for title, _ in texts], hashes)
+    counts = _count([abstract for _, abstract in texts], hashes)
+    bare = counts.sum(axis=1) < _BARE
+    counts += titles * _TITLE_WEIGHT
+    words = _weighted(counts, _WORD_SHARE)
+    del counts
+    topics = _topics(words, _TOPICS) * _TOPIC_SHARE**0.5
+    dense = np.column_stack([topics, bare * _BARE_SHARE**0.5, np.ones(len(texts))])
+    return sparse.hstack([words, _weighted(titles, _TITLE_SHARE)], "csr"), dense.astype(np.float32)
+
+
 class _Hashes(dict[str, int]):
     def __missing__(self, word: str) -> int:
         return self.setdefault(word, crc32(word[:_STEM].encode()))
 
 
-def _count(texts: Sequence[Text]) -> sparse.csr_array:
-    hashes = _Hashes()
-    chunks = [sparse.csr_array((0, 2**_BUCKET_BITS), dtype=np.float32)]
-    for start in range(0, len(texts), _CHUNK):
-        titles, abstracts = zip(*texts[start : start + _CHUNK], strict=True)
-        chunks.append(_terms(titles, hashes) * _TITLE_WEIGHT + _terms(abstracts, hashes))
-    return sparse.vstack(chunks, format="csr")
+def _count(texts: Sequence[str], hashes: _Hashes) -> sparse.csr_array:
+    starts = range(0, len(texts) or 1, _CHUNK)
+    return sparse.vstack([_terms(texts[at : at + _CHUNK], hashes) for at in starts], format="csr")
 
 
 def _terms(texts: Sequence[str], hashes: _Hashes) -> sparse.csr_array:
@@ -96,13 +105,13 @@ def _terms(texts: Sequence[str], hashes: _Hashes) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(terms), np.float32), places), shape=shape)
 
 
-def _weighted(counts: sparse.csr_array) -> sparse.csr_array:
-    """TF-IDF rows of unit length, less the terms that only one text has."""
+def _weighted(counts: sparse.csr_array, share: float) -> sparse.csr_array:
+    """TF-IDF rows whose squares add up to `share`, less the terms that only one text has."""
     texts = counts.shape[0]
     frequency = np.bincount(counts.indices).astype(np.float32)
     idf = np.log((1 + texts) / (1 + frequency[counts.indices])) + 1
     counts.data = counts.data / (counts.data + _SATURATION) * idf
-    counts.data /= np.repeat(np.sqrt(counts.power(2).sum(axis=1)), np.diff(counts.indptr))
+    counts.data /= np.repeat(np.sqrt(counts.power(2).sum(axis=1) / share), np.diff(counts.indptr))
     return counts[:, np.flatnonzero(frequency > 1)]
 
 
