@@ -1,6 +1,7 @@
 """Turning a protocol and a population into the one write that begins a screening."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from pm_core.ledger import Change, Draft, View
@@ -118,10 +119,10 @@ def freeze(
 
 
 def _entries(head: Head, members: Sequence[Member], votes: Votes | None) -> Iterator[Change]:
-    """A candidate's votes come right after it, so that the indexer lists it only once."""
+    """In the order in which they are filed, and each with its votes, so it is indexed only once."""
     candidates = (member.canonical_candidate_id for member in members if not member.witness)
     positions = {name: position for position, name in enumerate(candidates)}
-    for member in members:
+    for member in sorted(members, key=attrgetter("canonical_candidate_id")):
         name, value = member.canonical_candidate_id, member.entry()
         value["position"] = positions[name]
         if member.record:
