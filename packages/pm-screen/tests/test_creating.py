@@ -172,3 +172,55 @@ def test_an_altered_state_is_refused(host, review, refused, tamper):
     tamper(state)
     with refused("invalid_record"):
         screen.read_state(state)
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        ({"label": "Ask a@example.org"}, "label"),
+        ({"source_ref": artifact("a@example.org")}, "source_ref.public_uri"),
+    ],
+)
+def test_private_text_in_any_one_of_many_entries_is_refused(review, refused, change, field):
+    entries = [entry(f"e{number:04}") for number in range(1100)]
+    entries[1050] |= change
+    with refused("invalid_input", f"population.entries.1050.{field}"):
+        review.create_screening(**definition(entries))
+
+
+@pytest.mark.parametrize("change", [{"label": "Other"}, {"source_ref": artifact("other")}])
+def test_a_definition_with_another_entry_is_another_request(review, refused, change):
+    review.create_screening(op="birth", **definition([entry("a")]))
+    with refused("operation_conflict"):
+        review.create_screening(op="birth", **definition([entry("a") | change]))
+
+
+@pytest.mark.parametrize("record", [{"titel": "One"}, {"title": 1}, {"year": "2020"}, "One"])
+def test_a_malformed_record_is_refused_by_its_place(review, refused, record):
+    with refused("invalid_input", "records.1"):
+        review.begin([{"id": None, "title": "Sound"}, record])
+
+
+def test_no_step_takes_a_review_past_its_capacity(host, review, refused, monkeypatch):
+    monkeypatch.setattr("pm_screen.model.population.MAX_ENTRIES", 4)
+    review.begin(3).update_screening(records=records(1, 4))
+    Review(host, "other").begin(1)
+    with refused("capacity_exceeded", "at most 4 entries, not 5"):
+        review.update_screening(records=records(1, 5))
+    with refused("capacity_exceeded"):
+        Review(host, "both").unite_screenings(screenings=["review", "other"])
+    with refused("invalid_input", "more than the 4 entries"):
+        Review(host, "large").begin(5)
+    assert Review(host, "full").begin(4).created.imported == 4
+
+
+def test_the_digests_are_those_of_the_canonical_json_of_the_definition(host, review):
+    entries = [entry(f"é\U0001d11e{number}") | {"label": '"entries":[]'} for number in range(1030)]
+    whole = definition([*entries, *MIRRORS], [witness("b", "a", reason='"entries":[]')])
+    created = review.create_screening(**whole)
+    frozen = screen.Definition(**whole).model_dump(exclude_defaults=True)
+    listed = frozen["population"]["entries"]
+    manifest = [{name: each[name] for name in ("entry_id", "source_ref")} for each in listed]
+    assert created.protocol_digest == screen.digest(frozen["protocol"])
+    assert created.population_digest == screen.digest(frozen["population"])
+    assert created.source_manifest_digest == screen.digest(manifest)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Q = TypeVar("Q", bound="Sourced")
 
+MAX_PROTOCOL_BYTES = 2**20
+
 _PATH = click.Path(path_type=Path)
 _op = click.option("--op", help="Operation key: repeating a request under it writes nothing twice.")
 _revision = click.option("--revision", help="Refuse unless the screening is at this revision.")
@@ -35,7 +37,7 @@ def read_plan(path: Path, *, whole: bool = True) -> dict[str, Any]:
     from pm_core.files import read_document
     from pm_screen.model.plan import Plan, Replan
 
-    content: dict[str, Any] = read_document(path)
+    content: dict[str, Any] = read_document(path, MAX_PROTOCOL_BYTES)
     if whole:
         parse(Plan, content, source=path).protocol(path)
     elif not parse(Replan, content, source=path).model_fields_set:
@@ -78,7 +80,7 @@ def create(
 
     Example:
       pm screen create --id review --op birth --protocol protocol.toml --records a.ris b.csv
-      pm screen create --id review --op birth --input - < definition.json
+      pm screen create --id reports --op birth --input - < definition.json
     """
     if text is not None:
         from pm_core.cli.binding import merge_input

@@ -37,8 +37,8 @@ def from_files(imported: "Imported") -> Intake:
 
 def from_values(values: Sequence[Mapping[str, Any]]) -> Intake:
     """Records given as JSON objects. They are masked, and given ids, as a file's would be."""
-    records = [Record(**{"id": "", **value}) for value in values]
-    return _unfiled("request", records, [None] * len(records), digest(values))
+    records = [Record(**{**value, "id": value.get("id") or ""}) for value in values]
+    return _unfiled("request", records, [None] * len(records))
 
 
 def from_items(items: Sequence[Item]) -> Intake:
@@ -52,7 +52,7 @@ def from_items(items: Sequence[Item]) -> Intake:
         }
         for item in items
     ]
-    return _unfiled("tracker", list(map(_item_record, items)), pins, digest(pins))
+    return _unfiled("tracker", list(map(_item_record, items)), pins)
 
 
 def _item_record(item: Item) -> Record:
@@ -66,16 +66,16 @@ def _item_record(item: Item) -> Record:
     )
 
 
-def _unfiled(
-    name: str, records: list[Record], pins: Sequence[dict[str, Any] | None], content_digest: str
-) -> Intake:
+def _unfiled(name: str, records: list[Record], pins: Sequence[dict[str, Any] | None]) -> Intake:
     from pm_screen.records.cleaning import Cleaner, identify
 
     cleaner = Cleaner()
     records = list(map(cleaner.record, records))
     identify(records)
+    members = list(map(member_of, records, pins))
+    content_digest = digest([f"{m.entry_id} {m.source_ref['content_digest']}" for m in members])
     return Intake(
-        list(map(member_of, records, pins)),
+        members,
         [{"imported": name, "content_digest": content_digest}],
         [_counted(name, name, len(records), cleaner.emails, cleaner.credentials)],
     )

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from pm_core.model import Frozen, Key
 from pm_core.references import Predecessor
@@ -13,7 +13,25 @@ from pm_screen.model.protocol import Prose, Protocol
 from pm_screen.model.sources import Entry, References
 from pm_screen.model.stored import Member
 
+T = TypeVar("T")
+
 MAX_ENTRIES = 1_000_000
+
+
+def require_room(entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        problem = f"A screening holds at most {MAX_ENTRIES:,} entries, not {entries:,}."
+        raise Refusal("capacity_exceeded", problem, "Screen them in parts.")
+
+
+def _counted(value: Any) -> Any:
+    if isinstance(value, list) and len(value) > MAX_ENTRIES:
+        raise ValueError(f"has more than the {MAX_ENTRIES:,} entries that a screening holds")
+    return value
+
+
+Many = Annotated[list[T], Field(max_length=MAX_ENTRIES, fail_fast=True), BeforeValidator(_counted)]
+"""A list that may be huge: it is counted before it is read, and read only to its first fault."""
 
 
 class AliasWitness(Frozen):
@@ -32,10 +50,8 @@ class Population(Frozen):
     scope_description: Prose
     acquisition_refs: References = Field(min_length=1)
     declared_complete: bool
-    entries: Annotated[
-        list[Entry], Field(min_length=1, max_length=MAX_ENTRIES), AfterValidator(_by_entry)
-    ]
-    alias_witnesses: Annotated[list[AliasWitness], AfterValidator(_by_entry)]
+    entries: Annotated[Many[Entry], Field(min_length=1), AfterValidator(_by_entry)]
+    alias_witnesses: Annotated[Many[AliasWitness], AfterValidator(_by_entry)]
 
 
 class Definition(Frozen):

@@ -44,7 +44,10 @@ class Assessed(Judged):
 def assess_candidate(host: Host, request: AssessRequest) -> Assessed:
     """Record or amend one reviewer's answer to every criterion.
 
-    Example: pm screen assess review --revision HASH --op assessment-1 --input - < vector.json
+    Any option may be a member of --input instead. A row of `vector` holds `criterion_id`, `value`
+    (met, not_met or unknown), `evidence_refs` and `reason`.
+
+    Example: pm screen assess review --revision HASH --op vote-1 --input - < assessment.json
     """
 
     def decide(screening: Screening) -> Draft:
@@ -117,7 +120,9 @@ class Resolved(Judged):
 def resolve_screening(host: Host, request: ResolveRequest) -> Resolved:
     """Adjudicate a candidate, pinning the assessments that were weighed.
 
-    Example: pm screen resolve review --candidate r1 --revision HASH --op resolution-1 --input -
+    For a plain include or exclude, `decide` with a ticket from `conflicts` is shorter.
+
+    Example: pm screen resolve review --revision HASH --op ruling-1 --input - < ruling.json
     """
 
     def decide(screening: Screening) -> Draft:

@@ -4,18 +4,42 @@ from typing import Any
 
 from pm_core.host import Host
 from pm_core.ledger import Draft, View
+from pm_core.ledger.event import chunked
 from pm_core.operation import operation
 from pm_core.references import Predecessor
+from pm_core.text import fault
 from pm_core.tracker.owned import load_owned
+from pm_digest import digest
 from pm_screen.model.population import Definition, check_population, members_of
 from pm_screen.model.requests import Birth, completeness
+from pm_screen.model.sources import Entry
 from pm_screen.store.freeze import Created, Frame, freeze
 from pm_screen.store.index import index_screening
 from pm_screen.store.screening import PACKAGE
 
+_ENTRIES = {"population": {"entries"}}
+
 
 class CreateRequest(Definition, Birth):
-    pass
+    def submitted(self) -> dict[str, Any]:
+        """There may be a million entries, so only those around the first fault are spelled out."""
+        text, entries = self.model_dump(mode="json", exclude=_ENTRIES), self.population.entries
+        for some in chunked(range(len(entries))):
+            if fault(" ".join(word for n in some for word in _words(entries[n])), "personal"):
+                text["population"]["entries"] = {str(n): entries[n].model_dump() for n in some}
+                break
+        return text
+
+    def identity(self) -> dict[str, Any]:
+        entries = [digest(list(map(_words, some))) for some in chunked(self.population.entries)]
+        rest = self.model_dump(mode="json", exclude_defaults=True, exclude=_ENTRIES)
+        return rest | {"entries": entries}
+
+
+def _words(entry: Entry) -> list[str]:
+    """Every text in an entry."""
+    source = [f"{name} {text}" for name, text in vars(entry.source_ref).items() if text]
+    return [entry.entry_id, entry.canonical_candidate_id, entry.label, *source]
 
 
 @operation

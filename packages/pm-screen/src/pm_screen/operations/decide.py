@@ -51,7 +51,10 @@ class DecideRequest(ScreeningRequest):
     reason: Prose | None = Field(None, description="Why. An exclusion needs one.")
     quotation: Prose | None = Field(None, description="Words that must occur in the record.")
     decisions: list[Choice] = Field(
-        [], max_length=MAX_BATCH, description="A batch, written whole or not at all."
+        [],
+        max_length=MAX_BATCH,
+        fail_fast=True,
+        description="A batch, written whole or not at all.",
     )
     op: OpKey | None = None
 

@@ -1,13 +1,14 @@
 """Creating a screening from records, whose ids, references and digests are computed."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict
 
 from pm_core.host import Host
 from pm_core.ledger import Draft, View
-from pm_core.model import Frozen, Key, Request
+from pm_core.model import Key, Request
 from pm_core.operation import operation
 from pm_core.references import Predecessor
 from pm_core.refusal import invalid
@@ -15,7 +16,7 @@ from pm_core.tracker.listing import STATES, items
 from pm_screen.exchange import intake
 from pm_screen.exchange.intake import Intake
 from pm_screen.model.plan import Plan
-from pm_screen.model.population import MAX_ENTRIES
+from pm_screen.model.population import Many
 from pm_screen.model.requests import Birth
 from pm_screen.operations.create import declared, pinned
 from pm_screen.rules.merging import absorb
@@ -33,25 +34,26 @@ def unwatched(steps: int) -> None:
     """The progress of a caller that draws no bar."""
 
 
-class RecordInput(Frozen):
-    id: Key | None = None
-    title: str = ""
-    abstract: str = ""
-    authors: list[str] = []
-    year: int | None = Field(None, ge=0, le=9999)
-    doi: str = ""
-    url: str = ""
-    journal: str = ""
-    volume: str = ""
-    issue: str = ""
-    pages: str = ""
-    notes: list[str] = []
+@with_config(ConfigDict(extra="forbid", strict=True))
+class RecordInput(TypedDict, total=False):
+    id: Key | None
+    title: str
+    abstract: str
+    authors: list[str]
+    year: Annotated[int, Field(ge=0, le=9999)] | None
+    doi: str
+    url: str
+    journal: str
+    volume: str
+    issue: str
+    pages: str
+    notes: list[str]
 
 
 class Sourced(Request):
     """A request that brings records."""
 
-    records: list[RecordInput] = Field([], max_length=MAX_ENTRIES)
+    records: Many[RecordInput] = []
     items: list[str] = Field(
         [], description="This tracker's items: `all`, or filters such as status:open and type:Bug."
     )
@@ -73,9 +75,7 @@ class Sourced(Request):
             raise invalid("records", "must be given, or else items, and not both.", remedy)
         if self.items:
             return self, lambda view: _tracker_items(view, self.items)
-        taken = read or intake.from_values(
-            [record.model_dump(exclude_defaults=True) for record in self.records]
-        )
+        taken = read or intake.from_values(self.records)
         request = self.model_copy(update={"records": []})
         request._sources = taken.acquisition_refs
         return request, lambda _: taken
@@ -111,7 +111,7 @@ def import_screening(host: Host, request: ImportRequest) -> Created:
     For files, use `pm screen create --records`.
 
     Example:
-      pm screen import --id review --op birth --input '{"records": [{"title": "A trial"}],
+      pm screen import --id trials --op birth --input '{"records": [{"title": "A trial"}],
         "protocol": {"question": "Which are trials?", "criteria": ["Is a trial"]}}'
     """
     return import_records(host, request, None)

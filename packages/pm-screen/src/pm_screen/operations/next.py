@@ -131,7 +131,7 @@ def _shard(text: str | None) -> Shard:
         return None
     share = re.fullmatch("([0-9]{1,6})/([0-9]{1,6})", text)
     if not share or not 1 <= int(share[1]) <= int(share[2]):
-        raise invalid("shard", "must be I/N, with I from 1 to N.")
+        raise invalid("shard", "must be I/N, with I from 1 to N, and N at most 999,999.")
     return int(share[1]) - 1, int(share[2])
 
 

@@ -11,6 +11,7 @@ from pm_core.model import Flags, Name
 from pm_core.operation import operation
 from pm_core.refusal import invalid
 from pm_screen.model.plan import NewPlan
+from pm_screen.model.population import require_room
 from pm_screen.model.requests import Birth
 from pm_screen.rules.merging import Doubt, absorb
 from pm_screen.store.index import index_screening
@@ -47,6 +48,7 @@ def unite_screenings(host: Host, request: UnionRequest) -> Continued:
         parts = [at_stage(screening, "title_abstract") for screening in named]
         if len({part.id for part in parts}) < len(parts):
             raise invalid("screenings", "names one review twice.")
+        require_room(sum(part.head["imported"] for part in parts))
         return begin(view, request.id, _union(parts, request))
 
     return host.commit(

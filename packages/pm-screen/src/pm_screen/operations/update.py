@@ -5,6 +5,7 @@ from pydantic import Field
 from pm_core.host import Host
 from pm_core.operation import operation
 from pm_screen.exchange.intake import Intake
+from pm_screen.model.population import require_room
 from pm_screen.model.stored import Method
 from pm_screen.operations.import_records import Sourced, Step, unwatched
 from pm_screen.rules.merging import absorb
@@ -34,6 +35,7 @@ def add_search(
 
     def plan(current: Screening) -> Successor:
         base, taken = at_stage(current, "title_abstract"), gather(current.view)
+        require_room(base.head["imported"] + len(taken.members))
         frame, arrivals, searches = frame_of(base), taken.members, taken.searches()
         if request.method:
             arrivals = [member._replace(method=request.method) for member in arrivals]

@@ -10,7 +10,7 @@ from pm_core.refusal import Refusal
 from pm_core.text import shorten
 from pm_core.tracker.owned import begin_owned
 from pm_digest import canonical
-from pm_screen.model.population import MAX_ENTRIES
+from pm_screen.model.population import require_room
 from pm_screen.model.protocol import Protocol
 from pm_screen.model.requests import Written
 from pm_screen.model.stored import Head, Member, Stage
@@ -66,9 +66,7 @@ class Created(Written):
 
 
 def _head(frame: Frame) -> Head:
-    if len(frame.members) > MAX_ENTRIES:
-        problem = f"A screening holds at most {MAX_ENTRIES:,} entries, not {len(frame.members):,}."
-        raise Refusal("capacity_exceeded", problem, "Screen them in parts.")
+    require_room(len(frame.members))
     if not frame.members:
         raise Refusal("invalid_population", "There are no records.", "Give at least one.")
     references = {canonical(reference): reference for reference in frame.acquisition_refs}
