@@ -56,13 +56,20 @@ class Write(NamedTuple):
     after: Counter
 
     def rewind(self):
-        """Put the folder back. memprove knows its own folder by inode, so that one stays."""
-        for path in sorted(self.user.folder.rglob("*"), reverse=True):
-            if not path.is_dir():
-                path.unlink()
-            elif path.name != ".memprove" or not (self.copy / path.name).exists():
-                path.rmdir()
-        return shutil.copytree(self.copy, self.user.folder, dirs_exist_ok=True)
+        """Put the folder back. memprove knows its own by inode, so the first one is kept."""
+        folder = self.user.folder
+        home, kept = folder / ".memprove", folder.with_name("kept")
+        if home.exists() and not kept.exists():
+            home.rename(kept)
+        shutil.rmtree(folder)
+        shutil.copytree(self.copy, folder)
+        if home.exists():
+            for path in kept.iterdir():
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            for path in home.iterdir():
+                path.rename(kept / path.name)
+            kept.replace(home)
+        return folder
 
     def run(self, *launcher, exit=None, **options):
         return self.user.run(
