@@ -39,14 +39,15 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def types(session: nox.Session) -> None:
     install(session, "types")
-    session.run("mypy", *(f"{folder}/src" for folder in FOLDERS.values()))
+    for platform in ("linux", "win32"):
+        session.run("mypy", "--platform", platform, *(f"{each}/src" for each in FOLDERS.values()))
 
 
 @nox.session
 @nox.parametrize("name", [nox.param(name, id=name) for name in FOLDERS])
 def tests(session: nox.Session, name: str) -> None:
     install(session, "test")
-    session.run("pytest", "-n", "auto", f"{FOLDERS[name]}/tests", *session.posargs)
+    session.run("python", "tests-e2e/covered.py", name, "-n", "auto", *session.posargs)
 
 
 @nox.session(name="tests-e2e")
@@ -62,6 +63,13 @@ def bench(session: nox.Session) -> None:
     install(session, "test", workspace=False)
     session.chdir("tests-e2e")
     session.run("python", "-m", "bench", *session.posargs)
+
+
+@nox.session(default=False)
+def mutate(session: nox.Session) -> None:
+    """Mutate the rule modules of the distribution named after `--`, and show the survivors."""
+    install(session, "test", "mutate")
+    session.run("python", "tests-e2e/mutate.py", *session.posargs)
 
 
 @nox.session(default=False)

@@ -1,5 +1,7 @@
 """Print docs/commands.md, the command reference, from the installed commands."""
 
+import re
+
 import click
 
 from memprove.cli.commands import root as memprove
@@ -23,7 +25,8 @@ def describe(command, context):
         return
     usage = [piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]"]
     yield f"### `{' '.join([context.command_path, *usage])}`"
-    prose = click.unstyle(command.help or "").replace("\b\n", "")
+    whole = f"{command.help}\n{command.epilog or ''}".replace("\b\n", "")
+    prose, _, example = whole.partition("Example:")
     yield "\n\n".join(" ".join(paragraph.split()) for paragraph in prose.strip().split("\n\n"))
     options = [
         row(parameter, context)
@@ -34,9 +37,20 @@ def describe(command, context):
     ]
     if options:
         yield "\n".join(["| Option | Meaning |", "|---|---|", *options])
-    if command.epilog:
-        example = command.epilog.replace("\b\n", "").partition("Example:")[2]
-        yield "\n".join(["```text", *map(str.strip, example.strip().splitlines()), "```"])
+    check_example(command, context, example)
+    yield "\n".join(["```text", *map(str.strip, example.strip().splitlines()), "```"])
+
+
+def check_example(command, context, example):
+    """Every command has an example, which uses only options that the command has."""
+    assert context.command_path in example, f"`{context.command_path}` has no example"
+    names = {
+        name
+        for parameter in command.params
+        for name in (*parameter.opts, *parameter.secondary_opts)
+    }
+    used = set(re.findall(r"(?<= )--?[a-z][a-z-]*", example.partition(" -- ")[0]))
+    assert used <= names, f"the example of `{context.command_path}` uses {used - names}"
 
 
 def page():
