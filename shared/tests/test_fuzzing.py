@@ -33,7 +33,7 @@ def test_whatever_is_read_means_the_same_to_another_parser_and_can_be_digested(e
     try:
         value = loads(given)
     except JsonError as error:
-        assert len(str(error)) < 60
+        assert len(str(error)) < 80
     else:
         assert value == json.loads(given) == json.loads(canonical(value))
 

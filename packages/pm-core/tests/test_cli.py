@@ -9,6 +9,7 @@ import pytest
 import toon_format
 
 from pm_core.cli.main import root
+from pm_core.cli.session import Invocation
 
 PLUGIN = '''
     from pm_core.host import Host
@@ -225,6 +226,27 @@ def test_bad_input_says_where(cli, install, text, named):
     cli("init")
     Path("request.json").write_text('{"points": [{"x": 1}]}')
     assert named in json.dumps(cli("plot", "draw", "p", "--input", text, exit=2)["refusal"])
+
+
+@pytest.mark.parametrize(("hook", "warnings"), [("None", 0), ("lambda *_: None", 0), ("abs", 1)])
+def test_context_goes_on_without_a_plugins_next_command(cli, install, hook, warnings):
+    install("plot", f"{dedent(PLUGIN)}plugin = plugin._replace(unfinished={hook})")
+    cli("init")
+    cli("plot", "draw", "p", "--input", '{"points": [{"x": 1}]}')
+    context = cli("context")
+    assert (context["data"]["unfinished"], len(context["warnings"])) == ([], warnings)
+
+
+def test_a_plugin_is_listed_as_broken_if_any_part_cannot_be_imported(cli, install):
+    install("plot", PLUGIN)
+    rows = {row["name"]: row["status"] for row in cli("package", "list")["data"]["rows"]}
+    assert rows["plot"] == "broken"
+
+
+def test_a_stream_cannot_steer_a_terminal(capfd, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    Invocation().write(["\x1b[2J"])
+    assert capfd.readouterr().out == "<U+001B>[2J"
 
 
 def test_a_plugins_bug_or_wrong_item_writes_nothing_and_shows_no_traceback(cli, install):

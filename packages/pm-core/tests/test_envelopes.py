@@ -7,7 +7,10 @@ from hypothesis import given, settings, strategies as st
 
 from pm_core import Refusal, envelope, fit_envelope
 from pm_core.envelopes import fit_receipt
+from pm_core.ledger import Draft, fields
+from pm_core.model import Request
 from pm_core.result import Committed, Result
+from pm_core.tracker.details import get_item
 from pm_core.tracker.editing import create_item
 from pm_core.tracker.lists import list_items
 
@@ -84,9 +87,9 @@ def test_a_write_whose_answer_would_not_fit_writes_nothing(pm, refused):
 @pytest.mark.parametrize("read", ["get", "context", "history", "list"])
 def test_default_reads_fit_the_default_budget_at_any_size(pm, read):
     prose = "😀 " * 20_000
-    fields = {f"field_{n}": prose[:900] for n in range(200)}
+    own = {f"field_{n}": prose[:900] for n in range(200)}
     tags = [f"{n}{'😀' * 90}" for n in range(250)]
-    pm.create("😀" * 500, id="a", body=prose, description=prose, fields=fields, tags=tags)
+    pm.create("😀" * 500, id="a", body=prose, description=prose, fields=own, tags=tags)
     for n in range(60):
         pm.comment("a", prose[:3000])
         made = pm.create("😀" * 500, id=f"{n}{'x' * 90}", blocked_by=["a"] * (n % 2))
@@ -122,3 +125,16 @@ def test_a_receipt_is_let_through_unmeasured_only_if_it_fits(key):
     assert fit_receipt(receipt, least) is fit_receipt(receipt, 8192) is receipt
     with pytest.raises(Refusal, match="output_budget"):
         fit_receipt(receipt, least - 1)
+
+
+def test_a_refusal_that_names_a_malformed_path_can_still_be_printed():
+    printed = envelope(Refusal("code", "No \udcff.", "Retry.")).render("json")
+    assert json.loads(printed)["refusal"]["message"] == "No <U+DCFF>."
+
+
+def test_nested_fields_give_way_to_the_budget_too(pm):
+    plan = {f"step{n}": ["word " * 500] for n in range(100)}
+    pm.host.commit("put", Request(), lambda _: Draft("a", fields(plan=plan)), Committed, item="a")
+    shown = get_item(pm.host, id="a", budget=1600)
+    assert shown.shortened
+    assert shown.item["plan"]["step0"][0].startswith("word word")

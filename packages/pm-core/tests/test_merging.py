@@ -312,3 +312,30 @@ def test_a_merge_costs_the_same_after_a_long_history(meet, folder):
         return next(ticks)
 
     assert statements(5) * 1.5 > statements(500)
+
+
+def test_two_creations_are_settled_before_anything_else_and_by_one_side(meet, refused):
+    east, twin, west = replica("east"), replica("east"), replica("west")
+    east.create("One", id="a")
+    meet(east, twin)
+    east.update("a", priority=0), twin.update("a", priority=1), west.create("Two", id="a")
+    meet(east, twin, west)
+    assert refused(east.resolve, "a").details == {"field": "keep"}
+
+    east.resolve("a", keep_author="east", part="creation")
+
+    assert "more than one side" in refused(east.resolve, "a", keep_author="east").message
+    side = next(row.side for row in east.conflicts().rows if row.value == "1")
+    assert east.resolve("a", keep=side[:8]).remaining == 0
+    assert east.get("a").item["priority"] == 1
+
+
+def test_one_merge_may_reopen_a_blocker_and_end_the_one_before_it(pair, meet):
+    east, west = pair
+    east.create("Middle", id="middle", blocked_by="login")
+    east.create("Last", id="last", blocked_by="middle")
+    east.close("middle", "Done")
+    meet(east, west)
+    east.close("login", "Done"), east.reopen("middle")
+    meet(east, west)
+    assert [row.id for row in west.next().rows] == ["middle"]

@@ -90,3 +90,8 @@ def test_an_artifact_is_named_by_a_public_address(uri, refused):
 def test_an_absent_citation_is_left_out_of_a_reference():
     given = {"item_id": "a", "item_hash": "a" * 64, "field_pointer": "", "content_digest": "b" * 64}
     assert parse(NativeRef, given).model_dump() == given
+
+
+def test_two_harmless_texts_are_not_refused_for_what_they_spell_together():
+    for halves in (["Bearer", RANDOM], [RANDOM, "Bearer"]):
+        assert check_text(halves, "credentials") is None

@@ -313,3 +313,27 @@ def test_export_gives_every_comment_where_get_gives_the_newest(pm):
     exported = [part.value["text"] for part in pm.export("a", kind="comment")]
     assert exported == list(map(str, range(52)))
     assert [comment.text for comment in pm.get("a").comments] == exported[2:]
+
+
+def test_setting_the_status_that_an_item_has_keeps_its_reason(pm):
+    pm.create("A", id="a")
+    pm.close("a", "Not needed", cancel=True)
+    pm.update("a", status="canceled")
+    assert pm.get("a").item["close_reason"] == "Not needed"
+
+
+def test_a_generated_id_is_never_one_in_use(pm):
+    digits = iter(["00" * 8, "00" * 8, "01" * 8])
+    pm.host.ids = lambda count: next(digits) if count == 16 else "0" * count
+    assert [pm.create(title).owner_id for title in "AB"] == ["pm-00000000", "pm-11111111"]
+
+
+@pytest.mark.parametrize("filters", [{"tags": 1}, {"tags": [1]}, {"status": [1]}])
+def test_a_filter_of_the_wrong_type_is_named(pm, refused, filters):
+    assert refused(pm.list, **filters).details["field"].startswith(*filters)
+
+
+def test_a_query_at_its_limits_is_answered(pm):
+    tags = [f"t{number}" for number in range(256)]
+    pm.create("word", id="a", tags=tags)
+    assert ids(pm.list(all=True, tags=tags)) == ids(pm.search(" ".join(tags)[:999])) == ["a"]

@@ -3,6 +3,9 @@ from contextlib import closing
 
 import pytest
 
+from pm_core import PmClient
+from pm_core.ledger.event import Sealed
+
 LEDGER = ".agents/pm/ledger.db"
 
 
@@ -32,6 +35,7 @@ def tamper(cli):
         "UPDATE events SET header = CAST(replace(header, 'tester', 'forger') AS BLOB)",
         "UPDATE events SET header = x'00' WHERE seq = 2",
         "UPDATE events SET op = NULL",
+        "UPDATE events SET opening = 'x'",
         "DELETE FROM events WHERE seq = 2",
         "DELETE FROM events WHERE seq = 3",
         "DELETE FROM events",
@@ -49,6 +53,28 @@ def test_any_edit_to_history_or_state_is_found(cli, tamper, sql):
             "ledger_damaged",
             "a",
         )
+
+
+def test_a_forged_event_is_never_shown(cli, tamper):
+    tamper("UPDATE events SET header = CAST(replace(header, 'tester', 'forger') AS BLOB)")
+    assert cli("history", "a", exit=5)["refusal"]["code"] == "ledger_damaged"
+
+
+def test_an_erasure_that_no_event_records_is_found(cli, tamper):
+    with PmClient() as pm, pm.host.ledger.provider.write() as session:
+        [row] = session.rows(
+            "SELECT kind, key, commitment, salt, data FROM changes WHERE id = ?", (2**24,)
+        )
+        erased = Sealed(*row).erased([(1, 7)])
+        session.rows("UPDATE changes SET salt = ?, data = ? WHERE id = ?", (*erased[3:], 2**24))
+    assert "what is erased" in cli("verify", exit=5)["refusal"]["message"]
+
+
+def test_damage_to_a_blocker_is_traced_to_what_waits_for_it(cli, tamper):
+    cli("create", "Waits", "--id", "b", "--blocked-by", "a")
+    tamper(f"UPDATE changes SET salt = 'x' WHERE id = {2**24}")
+    findings = cli("verify", exit=5)["refusal"]["details"]["findings"]
+    assert [finding["item"] for finding in findings] == ["a", "b"]
 
 
 def test_a_forged_value_is_never_shown(cli, tamper):

@@ -9,7 +9,7 @@ from pm_digest.pointers import pointer
 MAX_DEPTH = 64
 _MAX_SAFE_INTEGER = 2**53 - 1
 _TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
-_UNSAFE_INTEGER = "an integer is too large to be exact in JSON"
+_UNSAFE_INTEGER = f"an integer is too large to be exact (beyond ±{_MAX_SAFE_INTEGER:,})"
 _DUPLICATE = object()
 
 

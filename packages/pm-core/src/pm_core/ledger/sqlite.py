@@ -126,7 +126,8 @@ def _refusal(error: sqlite3.Error, place: object, *, committing: bool = False) -
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED | sqlite3.SQLITE_PROTOCOL:
             return Unavailable(
                 "contention",
-                f"Another process holds the lock on {place}. Nothing was written.",
+                f"Another process holds the lock on {place}, and a write waits at most "
+                f"{LOCK_TIMEOUT:.0f} seconds. Nothing was written.",
                 "Repeat the command when that process has finished.",
                 retryable=True,
             )

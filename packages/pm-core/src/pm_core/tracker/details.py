@@ -25,8 +25,8 @@ class GetRequest(Request):
 
 
 class ExportRequest(GetRequest):
-    kind: str | None = Field(None, max_length=4096)
-    key: str | None = Field(None, max_length=4096)
+    kind: str | None = Field(None, min_length=1)
+    key: str | None = Field(None, min_length=1)
 
 
 class LinkRow(Frozen):
