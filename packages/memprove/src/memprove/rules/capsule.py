@@ -80,7 +80,7 @@ class Capsule:
         found: dict[object, Rerun] = {}
         supports: dict[object, list[Run] | None] = {}  # thousands of facts share one
         for fact in () if self.task.damage else self.judge.unverified():
-            if (key := (fact.bindings, fact.watch, fact.cases)) not in supports:
+            if (key := (id(self.rulings[fact.number]), fact.watch, fact.cases)) not in supports:
                 supports[key] = self.judge.fresh_support(fact)
             fresh = supports[key]
             for run in fresh or self.runs_of(fact):

@@ -101,7 +101,7 @@ class Claim:
         self.rationale: str | None = stored.get("rationale")
         self.watch: tuple[str, ...] = tuple(stored.get("watch", ()))
         self.cases: tuple[str, ...] = tuple(stored.get("cases", ()))
-        self.bindings: tuple[tuple[str, ...], ...] = (tuple(stored.get("evidence", ())),)
+        self.bindings: list[tuple[str, ...]] = [tuple(stored.get("evidence", ()))]
         self.standing: Standing = "active"
         self.successor: Claim | None = None
         self.withdrawal: str | None = None
@@ -159,8 +159,9 @@ class Task:
                 old.successor = claim
                 old.standing = "superseded" if old.standing == "active" else old.standing
         for affirmed in record.get("reaffirm", ()):
+            binding = tuple(affirmed["evidence"])
             for claim in self._known(affirmed["claims"]):
-                claim.bindings += (tuple(affirmed["evidence"]),)
+                claim.bindings.append(binding)
         if withdrawn := record.get("withdraw"):
             for claim in self._known(withdrawn["claims"]):
                 claim.standing, claim.withdrawal = "withdrawn", withdrawn["reason"]

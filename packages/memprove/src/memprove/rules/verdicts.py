@@ -78,6 +78,7 @@ class Judge:
         self._drift = cache(self._find_drift)
         self._latest = cache(self._find_latest)
         self._ruling = cache(self._rule)
+        self._earlier = cache(self._find_earlier)
         self._changed = cache(lambda run_id: list(self.changed(task.runs[run_id])))
         self._passed = cache(
             lambda run_id: Passed(present.passed(task.runs[run_id]) if present else ())
@@ -110,7 +111,11 @@ class Judge:
         return NOT_PASSED if failing else VERIFIED
 
     def fact(self, fact: Claim) -> Ruling:
-        return self._ruling(fact.bindings, fact.watch)
+        """Any binding may verify a fact, so undoing an edit brings back the earlier evidence."""
+        newest = self._ruling(fact.bindings[-1], fact.watch)
+        if newest.verdict == VERIFIED or len(fact.bindings) == 1:
+            return newest
+        return self._earlier(fact) or newest
 
     def has_cases(self, runs: Sequence[Run], cases: Sequence[str]) -> bool:
         """Whether each of these tests passed in one of the runs."""
@@ -131,16 +136,14 @@ class Judge:
     def unverified(self) -> list[Claim]:
         return [fact for fact in self.task.active("fact") if self.fact(fact).verdict != VERIFIED]
 
-    def _rule(self, bindings: tuple[tuple[str, ...], ...], watch: tuple[str, ...]) -> Ruling:
-        """Any binding may verify a fact, so undoing an edit brings back the earlier evidence."""
-        rulings = []
-        for ids in reversed(bindings):
-            runs = tuple(self.task.runs[name] for name in ids if name in self.task.runs)
-            verdicts = [self.run(run, watch) for run in runs] + [TAMPERED] * (len(runs) < len(ids))
-            rulings.append(Ruling(worst(verdicts), runs))
-            if rulings[-1].verdict == VERIFIED:
-                return rulings[-1]
-        return rulings[0]
+    def _rule(self, binding: tuple[str, ...], watch: tuple[str, ...]) -> Ruling:
+        runs = tuple(self.task.runs[name] for name in binding if name in self.task.runs)
+        verdicts = [self.run(run, watch) for run in runs]
+        return Ruling(worst(verdicts) if len(runs) == len(binding) else TAMPERED, runs)
+
+    def _find_earlier(self, fact: Claim) -> Ruling | None:
+        rulings = (self._ruling(binding, fact.watch) for binding in reversed(fact.bindings))
+        return next((ruling for ruling in rulings if ruling.verdict == VERIFIED), None)
 
     def _find_drift(self, run_id: str, watch: tuple[str, ...]) -> tuple[str, ...]:
         run, reasons = self.task.runs[run_id], []
