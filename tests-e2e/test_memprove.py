@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import os
 import shutil
 import signal
 import sqlite3
 import subprocess
 import tomllib
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -196,3 +198,34 @@ def test_the_official_mcp_client_drives_a_task(shell):
 
     assert asyncio.run(drive()).structured_content["data"]["state"] == "completed"
     assert "(completed): verified" in pack(user)
+
+
+NODE_TESTS = """const { test } = require("node:test");
+test("adds #1", () => {}); test.skip("skips", () => {}); test.todo("later");
+"""
+CRATE = {
+    "Cargo.toml": '[package]\nname = "m"\nedition = "2021"\n',
+    ".gitignore": "Cargo.lock\n",
+    "src/lib.rs": "#[test] fn adds() {} #[test] #[ignore] fn skips() {}",
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "case"),
+    [
+        ("node --test", {"a.test.js": NODE_TESTS, "empty.test.js": ""}, "adds #1"),
+        ("cargo test --offline --lib", CRATE, "adds"),
+    ],
+)
+def test_a_real_runners_one_pass_is_counted_and_named(user, command, files, case):
+    if not shutil.which(command.split()[0]):
+        pytest.skip("That runner is not installed.")
+    for name, text in files.items():
+        (user.folder / name).parent.mkdir(exist_ok=True)
+        (user.folder / name).write_text(text)
+    toolchains = {"RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))}
+
+    ran = user.run("memprove", "run", "--", *command.split(), env=toolchains)
+
+    assert "recorded PASS, 1 test case " in ran.stderr
+    user.run(*CHECKPOINT, "--fact", "It adds.", "--case", case)

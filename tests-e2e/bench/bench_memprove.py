@@ -1,8 +1,14 @@
-"""How long `memprove resume --pack` takes, against the start-up floor and `git status`."""
+"""How long memprove's reads and writes take, against the start-up floor and `git status`."""
 
 from bench.harness import FLOOR
 
 PACK = ("memprove", "resume", "--pack")
+LATER = {
+    "large": PACK,
+    "decide": ("memprove", "decide", "One more."),
+    "fact": ("memprove", "checkpoint", "create", "--fact", "One more.", "--next", "Carry on."),
+    "run": ("memprove", "run", "--test-cases", "1", "--", "true"),
+}
 FILL = """
 import sys, memprove
 with memprove.open_workspace() as host:
@@ -56,19 +62,22 @@ def run(bench):
     stale = bench.compare(common | {"large": (large, PACK)}, rounds=15)
     large.run("memprove", "end")
     large.run("python", "-c", FILL_SINGLY, 10_000)
-    singly = bench.compare(common | {"large": (large, PACK)}, rounds=15)
+    singly = bench.compare(common | {name: (large, argv) for name, argv in LATER.items()}, rounds=9)
 
     def row(name, times, key, floors, statuses):
         floor, status = times["floor"].ms, times["status"].ms * statuses
         return name, times[key].ms, floor, status, (times[key].ms - status) / floor, floors
 
     bench.table(
-        "memprove resume --pack",
+        "memprove resume --pack, and writes",
         ["Memory", "ms", "Floor, ms", "git status, ms", "× floor, less git status", "Target"],
         [
             row("100 claims", fresh, "small", 1.6, 0),
             row("10,000 claims, 20,000 files", fresh, "large", 4.0, 1),
             row("The same, every fact stale", stale, "large", 4.0, 1),
             row("10,000 claims in 10,000 writes", singly, "large", 4.0, 1),
+            row("`decide` on that Task", singly, "decide", "", 0),
+            row("`checkpoint create` on it", singly, "fact", "", 1),
+            row("`run` on it, which probes twice", singly, "run", "", 2),
         ],
     )

@@ -2,8 +2,11 @@
 
 import gc
 import json
+import os
 import runpy
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -49,6 +52,7 @@ def test_each_refusal_has_its_status_and_code_and_writes_nothing(cli):
         (2, "must follow", "checkpoint create --watch x --next n"),
         (2, "matches no file", "checkpoint create --fact f --watch 'a\\' --next n"),
         (2, "--next", "checkpoint create"),
+        (2, "`memprove --help`", "end --reason"),
         (2, "report", "run --test-format junit -- true"),
         (2, "new_task excludes", "begin --new-task T --takeover"),
         (2, "needs new_task", "begin --description D"),
@@ -126,3 +130,19 @@ def test_the_module_with_no_arguments_prints_help(monkeypatch, capfd):
         gc.unfreeze()
         gc.enable()
     assert "memprove begin --new-task" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize(("output", "status"), [("/dev/full", 1), ("a closed pipe", 141)])
+def test_an_answer_that_cannot_be_printed_is_not_called_unwritten(project, output, status):
+    reader, pipe = os.pipe()
+    os.close(reader)
+    with open(pipe, "wb") as closed, open("/dev/full", "wb") as full:
+        done = subprocess.run(
+            [sys.executable, "-m", "memprove", "decide", "Keep it."],
+            cwd=project.folder,
+            stdout=full if output == "/dev/full" else closed,
+            stderr=subprocess.PIPE,
+        )
+
+    assert done.returncode == status and b"Nothing was written" not in done.stderr
+    assert "Keep it." in project.pack()

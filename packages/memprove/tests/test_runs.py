@@ -257,3 +257,18 @@ def test_a_script_or_a_project_runner_leads_to_its_python(project, program):
     project.sh("cd .venv/lib/*/site-packages; mkdir new-1.0.dist-info")
 
     assert "stale (environment_changed)" in project.pack()
+
+
+def test_a_build_that_goes_by_times_sees_a_file_that_came_back_with_an_old_one(project):
+    def make():
+        script = "test ../built -nt source || cp source ../built; grep -q good ../built"
+        return project.run("sh", "-c", script, test_cases=1).status
+
+    project.sh("echo good > source; echo bad > ../backup; touch -d 2001-01-01 source ../backup")
+    untouched = (project.folder / "header.py").stat().st_mtime_ns
+    assert make() == "PASS"
+
+    project.sh("mv ../backup source")
+
+    assert make() == "FAIL"
+    assert (project.folder / "header.py").stat().st_mtime_ns == untouched

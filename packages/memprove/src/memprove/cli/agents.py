@@ -48,7 +48,7 @@ def hook() -> None:
 def session_start(client: str) -> None:
     """Answer a client's session-start event with the Pack. Always exits 0.
 
-    Example: memprove hook session-start --client codex < event.json
+    Example: echo '{}' | memprove hook session-start --client codex
     """
     from memprove.agents.hook import session_start
 

@@ -1,5 +1,6 @@
 """What the commands share: options, calling the Python API, and printing its answer."""
 
+import os
 import sys
 from collections.abc import Mapping
 from inspect import cleandoc
@@ -9,6 +10,7 @@ import click
 import orjson
 
 import memprove
+from pm_core.refusal import Unavailable
 
 if TYPE_CHECKING:
     from pm_core.result import Result
@@ -46,8 +48,15 @@ def call(name: str, options: Mapping[str, Any]) -> Any:
 
 def emit(data: bytes) -> None:
     """Print exact bytes, whatever the platform's encoding and line ends."""
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting tries again
+        if isinstance(error, BrokenPipeError):
+            raise
+        message = f"The command ran, but its answer could not be printed: {error.strerror}."
+        raise Unavailable("io_error", message, "See `memprove resume --text`.") from None
 
 
 def tell(note: str) -> None:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 REFUSED, USAGE, DAMAGED, INTERRUPTED, PIPE_CLOSED = 1, 2, 5, 130, 141
+_REMEDIES = {"ledger_damaged": "Put back a copy of it."}
 
 
 def main() -> None:
@@ -37,11 +38,17 @@ def run(arguments: Sequence[str]) -> int:
     except Exception as error:
         if os.environ.get("PM_DEBUG"):
             raise
-        from pm_core.cli.main import as_refusal
-        from pm_core.text import inert
+        return _refuse(error)
 
-        refusal = as_refusal(error)
-        remedy = "Put back a copy of it." if refusal.code == "ledger_damaged" else refusal.remedy
-        message = refusal.message.replace("characters:", "--budget:")
-        click.echo(inert(f"memprove: {refusal.code}: {message} {remedy}"), err=True)
-        return USAGE if refusal.code == "invalid_input" else REFUSED
+
+def _refuse(error: Exception) -> int:
+    from memprove.cli.common import tell
+    from pm_core.cli.main import as_refusal
+    from pm_core.text import inert
+
+    refusal = as_refusal(error)
+    # The kit's remedies name `pm`'s commands, and the Python API has its own name for --budget.
+    remedy = _REMEDIES.get(refusal.code, refusal.remedy).replace("`pm --help`", "`memprove --help`")
+    message = refusal.message.replace("characters:", "--budget:")
+    tell(inert(f"{refusal.code}: {message} {remedy}"))
+    return USAGE if refusal.code == "invalid_input" else REFUSED

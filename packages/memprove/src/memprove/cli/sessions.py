@@ -11,7 +11,7 @@ from memprove.cli.common import Group, answer, call, op_option, option, task_opt
 @option("--new-task", metavar="TITLE", help="Create a Task.")
 @option("--description", help="More about the new Task.")
 @task_option
-@option("--agent-name", help="[env: MEMPROVE_AGENT_NAME]")
+@option("--agent-name", help="Who you are [env: MEMPROVE_AGENT_NAME]")
 @option("--agent-role", help="orchestrator, sub_agent or human [env: MEMPROVE_AGENT_ROLE]")
 @option("--parent-session", help="The Session that dispatched you [env: MEMPROVE_PARENT_SESSION]")
 @option("--takeover", is_flag=True, help="Abandon a dead predecessor's Session first.")
@@ -26,7 +26,7 @@ def begin(**options: Any) -> None:
 
 @click.command()
 @option("--abandoned", is_flag=True, help="The work was left unfinished.")
-@option("--reason")
+@option("--reason", help="Why it ends.")
 @op_option
 def end(**options: Any) -> None:
     """End your Session.
@@ -44,7 +44,7 @@ def session() -> None:
 @session.command("end")
 @click.argument("session", metavar="ID")
 @option("--abandoned", is_flag=True, help="Required unless it is your own.")
-@option("--reason")
+@option("--reason", help="Why it ends.")
 @task_option
 @op_option
 def end_session(**options: Any) -> None:

@@ -15,7 +15,7 @@ def task() -> None:
 
 
 @task.command("list")
-@option("--limit", type=int, help="Rows on a page [default: 20].")
+@option("--limit", type=int, help="Rows on a page, 1 to 100 [default: 20].")
 @option("--cursor", help="The last page's next_cursor.")
 def list_tasks(**options: Any) -> None:
     """List the project's Tasks.

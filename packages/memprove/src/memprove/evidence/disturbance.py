@@ -8,33 +8,24 @@ from contextlib import contextmanager, suppress
 from memprove.evidence import installed
 from memprove.evidence.folders import Folders
 from memprove.evidence.listing import paths_of
-from memprove.evidence.probe import name_of, probe
+from memprove.evidence.probe import Probe, name_of, probe
 from memprove.workspace import Workspace
-
-DISTRIBUTIONS = "the installed distributions"
 
 _LONGEST_TICK = 2.0
 
 
-class Vigil:
-    """The state in which a command starts. `touched` is filled in when it has ended."""
-
-    def __init__(self, workspace: Workspace, sites: Sequence[str]) -> None:
-        self._workspace, self._sites = workspace, sites
-        self.before = probe(workspace)
-        self.touched: set[str] = set()
-
-    @contextmanager
-    def kept(self) -> Iterator[None]:
-        workspace, before = self._workspace, self.before
-        packages, logged = installed.stamps(self._sites), len(_reflog(workspace))
-        with Folders(workspace.root, before.paths) as folders:
-            time.sleep(min(max(before.settles_at - time.time_ns(), 0) / 1e9, _LONGEST_TICK))
-            yield
-            self.touched = probe(workspace).touched_since(before) | folders.moved()
-        self.touched.update(_visitors(workspace, _reflog(workspace)[logged:]))
-        if installed.stamps(self._sites) != packages:
-            self.touched.add(DISTRIBUTIONS)
+@contextmanager
+def noting_changes(workspace: Workspace, before: Probe, sites: Sequence[str]) -> Iterator[set[str]]:
+    """Yields a set that, once the block has ended, names what has changed since `before`."""
+    touched: set[str] = set()
+    packages, logged = installed.stamps(sites), len(_reflog(workspace))
+    with Folders(workspace.root, before.paths) as folders:
+        time.sleep(min(max(before.settles_at - time.time_ns(), 0) / 1e9, _LONGEST_TICK))
+        yield touched
+        touched |= probe(workspace).touched_since(before) | folders.moved()
+    touched.update(_visitors(workspace, _reflog(workspace)[logged:]))
+    if installed.stamps(sites) != packages:
+        touched.add("the installed distributions")
 
 
 def _reflog(workspace: Workspace) -> list[bytes]:

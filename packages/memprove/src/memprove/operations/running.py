@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import Field
 
-from memprove.evidence import bytecode, group_write, installed
+from memprove.evidence import backdating, bytecode, group_write, installed
 from memprove.evidence.child import Echo
-from memprove.evidence.disturbance import Vigil
-from memprove.evidence.probe import name_of
+from memprove.evidence.disturbance import noting_changes
+from memprove.evidence.probe import Probe, name_of, probe
 from memprove.evidence.trial import Result, Trial
 from memprove.operations.vocabulary import TaskRequest
 from memprove.quoting import counted, quoted_list
@@ -90,17 +90,7 @@ def run(
     python_tests = trial.format in ("pytest", "unittest")
     sites = installed.site_folders(argv, trial.folder, root, python_tests=python_tests)
     packages = installed.fingerprint(sites, str(root), root)
-    vigil, mirror = Vigil(workspace, sites), bytecode.mirror_of(argv, trial.folder)
-    before = vigil.before
-    bytecode.discard_unknown(workspace, before.tree, mirror)
-    with vigil.kept():
-        result = trial.run(echo)
-
-    inside = (path.relative_to(root) for path in result.reports if path.is_relative_to(root))
-    reports = {name_of(os.fsencode(path.as_posix())) for path in inside}
-    touched = sorted(vigil.touched - reports)
-    if not touched:
-        bytecode.remember(workspace, before.tree, mirror)
+    before, result, touched, reports = _observe(workspace, trial, sites, echo)
 
     run_id, place = host.ids(12), trial.folder.relative_to(root).as_posix()
     outcome = _outcome(result, touched)
@@ -140,6 +130,26 @@ def _trial(request: RunRequest, root: Path, cwd: str | os.PathLike[str] | None) 
     format = request.test_format or runner_of(request.argv)
     is_test = bool(format or request.flags())
     return Trial(request.argv, folder, format, is_test, request.reports, request.test_cases)
+
+
+def _observe(
+    workspace: Workspace, trial: Trial, sites: Sequence[str], echo: Echo
+) -> tuple[Probe, Result, list[str], set[str]]:
+    """Run with nothing stale in the way: the content, the result, what changed, and the reports."""
+    root, mirror = workspace.root, bytecode.mirror_of(trial.argv, trial.folder)
+    may_build = trial.is_test and trial.format in ("cargo", "junit", None)
+    before = backdating.freshened(workspace) if may_build else probe(workspace)
+    bytecode.discard_unknown(workspace, before.tree, mirror)
+    with noting_changes(workspace, before, sites) as changed:
+        result = trial.run(echo)
+
+    inside = (path.relative_to(root) for path in result.reports if path.is_relative_to(root))
+    reports = {name_of(os.fsencode(path.as_posix())) for path in inside}
+    if not changed - reports:
+        bytecode.remember(workspace, before.tree, mirror)
+    if may_build:
+        backdating.remember(workspace, before)
+    return before, result, sorted(changed - reports), reports
 
 
 def _outcome(result: Result, touched: Sequence[str]) -> dict[str, Any]:
