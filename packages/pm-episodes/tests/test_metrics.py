@@ -1,5 +1,6 @@
+from pm_episodes import play_actions
 from pm_episodes.evaluation.metrics import Trial, summarise
-from pm_episodes.trajectory import PolicyError
+from pm_episodes.trajectory import PolicyError, Run
 
 
 def test_pass_k_is_the_chance_that_k_trials_all_succeed():
@@ -48,3 +49,14 @@ def test_pass_k_is_given_for_a_short_list_of_k():
     trials = [Trial("a", n, "satisfied", "finished", None, 1, 1, "") for n in range(35)]
 
     assert list(map(int, summarise(trials).pass_k)) == [*range(1, 9), 16, 32, 35]
+
+
+def test_a_trial_is_its_records_verdict_unless_the_policy_failed(specification):
+    record = play_actions(specification, [{"action": "finish"}])
+    crash = PolicyError(kind="crash", message="")
+    crashed = record.model_copy(update={"run": Run(policy="mine:play", error=crash)})
+
+    trial = Trial.of("task", 2, record)
+
+    assert trial == ("task", 2, "violated", "finished", None, 1, 5, record.trajectory_digest)
+    assert Trial.of("task", 2, crashed) == trial._replace(outcome="error", error=crash)

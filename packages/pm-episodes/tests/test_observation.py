@@ -21,7 +21,7 @@ def contract(*tiers, budget=300):
                 {"command": "list", "budget_tokens": 1},
             ],
             "calibration": {
-                "samples": [90, 112],
+                "samples": [100, 112],
                 "expected_emitted_bytes": 101,
                 "tolerance_bytes": 5,
             },
@@ -58,6 +58,7 @@ def test_the_first_tier_whose_bytes_fit_is_served(budget, tier, size):
 
     receipt = served.receipt
     assert (receipt.served_tier, receipt.emitted_bytes) == (tier, size)
+    assert receipt.estimated_tokens == {229: 58, 19: 5}[size]
     assert receipt.degraded == (tier == "t1")
     assert "answer" not in served.payload["item"]
 
@@ -69,7 +70,7 @@ def test_no_payload_is_larger_than_the_guaranteed_ceiling():
 
 
 def test_a_refusal_carries_no_payload():
-    refused = serve_declared_observation(contract(*LADDER), STATE, 4).document()
+    refused = serve_declared_observation(contract(*LADDER), STATE, 1).document()
 
     assert refused.pop("receipt").items() >= {"served_tier": None, "emitted_bytes": None}.items()
     assert refused == {"status": "refused", "reason": "no_declared_tier_fits_budget"}
@@ -93,7 +94,7 @@ def test_a_payload_is_a_copy():
     assert len(STATE["a.b"]) == 2
 
 
-@pytest.mark.parametrize("budget", [0, -1, True, "9"])
+@pytest.mark.parametrize("budget", [0, -1, True, "9", 2**53])
 def test_a_budget_is_a_positive_number(budget):
     with pytest.raises(Refusal, match="budget_tokens"):
         serve_declared_observation(contract(*LADDER), STATE, budget)

@@ -54,6 +54,7 @@ YES, NO, BIG = equals("a.n", 2), equals("a.n", 3), compare("n", "ge", expected=2
         (compare("a.n", "lt", other="b.n"), True),
         (compare("a.n", "le", expected=2), True),
         (compare("a.n", "gt", expected=2), False),
+        (compare("a.n", "gt", expected=1.5), True),
         (compare("a.n", "lt", expected="3"), False),
         (compare("c/d.n", "lt", expected=3), False),
         (compare("a.tags.0", "lt", expected="y"), True),
@@ -108,7 +109,7 @@ def test_a_verdict_holds_pointers_and_digests_and_no_values_or_reward():
         "evidence_digest": digest(True),
     }
     assert (verdict["outcome"], verdict["score"]) == ("violated", 0.5)
-    assert verdict["policy"] == "verdict_only_no_reward"
+    assert (verdict["policy"], verdict["reason"]) == ("verdict_only_no_reward", None)
 
 
 def test_any_needs_one_predicate():
@@ -151,3 +152,30 @@ def test_quantifiers_from_the_root_do_not_multiply_their_cost():
 
     assert judge(predicate, state={"many": [0] * 100}).outcome == "satisfied"
     assert judge(predicate, state={"many": [0] * 99 + [1]}).outcome == "violated"
+
+
+def test_two_predicates_on_one_collection_each_have_their_own_answer():
+    counts = [{"kind": "count", "path": "a.tags", "expected": n} for n in (2, 3)]
+
+    assert [row.outcome for row in judge(*counts).predicates] == ["satisfied", "violated"]
+
+
+def test_the_evidence_of_a_group_is_that_of_its_members_at_the_place_they_share():
+    [row] = judge(
+        {"kind": "all", "predicates": [equals(f"a.tags.{n}", "x") for n in "01"]}
+    ).predicates
+
+    assert row.evidence_pointer == "s1#/a/tags"
+    assert row.evidence_digest == digest([digest("x"), digest("y")])
+
+
+def test_the_evidence_of_no_change_is_the_digest_of_the_places_that_changed():
+    [row] = judge(unchanged("a.gone", "a.new", "a.tags")).predicates
+
+    assert row.evidence_digest == digest([["a", "n"]])
+
+
+def test_the_evidence_of_an_object_is_all_of_it_that_is_not_withheld():
+    [row] = judge(equals("b", {}), withheld=["*.n"]).predicates
+
+    assert row.evidence_digest == digest({"tags": []})

@@ -81,7 +81,7 @@ def _require_schema(model: type[Document], document: object) -> None:
     if isinstance(document, Mapping):
         schema = model.model_fields["format"].default
         if document.get("schema", schema) != schema:
-            remedy = "Only `replay` takes a trajectory; the other commands take a specification."
+            remedy = "Correct it, or give the right kind of file: only `replay` takes a trajectory."
             raise invalid("schema", f"must be {schema}.", remedy)
 
 

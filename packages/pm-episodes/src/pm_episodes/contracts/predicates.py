@@ -7,6 +7,7 @@ Inside `where`, a path starts at the member under test, or at the root if it beg
 import operator
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
@@ -52,14 +53,10 @@ class Scope(NamedTuple):
         return (self._replace(at=(*steps, name)) for name in names(self.value(path)))
 
 
-def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+def _ordered(compare: Callable[[Any, Any], bool], left: object, right: object) -> bool:
     """Numbers are ordered among numbers, and text among text."""
-
-    def holds(left: object, right: object) -> bool:
-        kinds = {type(left), type(right)}
-        return (kinds == {str} or kinds <= {int, float}) and compare(left, right)
-
-    return holds
+    kinds = {type(left), type(right)}
+    return (kinds == {str} or kinds <= {int, float}) and compare(left, right)
 
 
 def _contains(whole: object, part: object) -> bool:
@@ -72,10 +69,10 @@ Order = Literal["eq", "ne", "lt", "le", "gt", "ge"]
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "eq": same,
     "ne": lambda left, right: not same(left, right),
-    "lt": _ordered(operator.lt),
-    "le": _ordered(operator.le),
-    "gt": _ordered(operator.gt),
-    "ge": _ordered(operator.ge),
+    "lt": partial(_ordered, operator.lt),
+    "le": partial(_ordered, operator.le),
+    "gt": partial(_ordered, operator.gt),
+    "ge": partial(_ordered, operator.ge),
     "contains": _contains,
     "in": lambda part, whole: _contains(whole, part),
 }
