@@ -110,3 +110,9 @@ def test_advice_about_the_first_screening_names_it_and_not_the_latest(host, revi
             first.screening_packet(**query)
         assert " review:1`" in caught.value.remedy
     assert "first_of_several" not in envelope(first.screening_report()).render()
+
+
+def test_an_answer_says_how_many_rows_it_lacks(review):
+    review.begin(reviewer_slots=["a", "b"]).votes("a", r1="include", r2="include")
+    review.votes("b", r1="topic", r2="topic")
+    assert envelope(review.screening_conflicts(limit=1)).document()["omitted"] == 1

@@ -26,21 +26,28 @@ def test_aliases_are_counted_and_never_offered(review):
 
 
 @pytest.mark.parametrize(
-    ("entries", "witnesses", "code"),
+    ("entries", "witnesses", "problem"),
     [
-        ([entry("a"), entry("a")], [], "invalid_population"),
-        (MIRRORS, [], "invalid_alias"),
-        (MIRRORS, [witness("a", "b")], "invalid_alias"),
-        (MIRRORS, [witness("b", "c")], "invalid_alias"),
-        (MIRRORS, [witness("b", "a")] * 2, "invalid_alias"),
-        ([entry("a"), entry("b")], [witness("b", "a")], "invalid_alias"),
-        ([entry("a"), entry("b", "a")], [witness("b", "a")], "invalid_alias"),
-        ([], [], "invalid_input"),
+        (MIRRORS, [], "an alias has no witness"),
+        (MIRRORS, [witness("a", "b")], "an alias has no witness"),
+        (MIRRORS, [witness("b", "c")], "does not name its group's representative"),
+        (MIRRORS, [witness("b", "a")] * 2, "two witnesses"),
+        ([entry("a"), entry("b")], [witness("b", "a")], "not an alias"),
+        ([entry("a"), entry("b", "a")], [witness("b", "a")], "differs in content"),
     ],
 )
-def test_a_population_that_does_not_add_up_is_refused(review, refused, entries, witnesses, code):
-    with refused(code, "population"):
+def test_an_alias_without_one_true_witness_is_named(review, refused, entries, witnesses, problem):
+    with refused("invalid_alias", problem) as caught:
         review.create_screening(**definition(entries, witnesses))
+    assert caught.value.details == {"field": "population.alias_witnesses", "entry_id": "b"}
+
+
+def test_a_population_needs_entries_with_ids_of_their_own(review, refused):
+    with refused("invalid_input", "population"):
+        review.create_screening(**definition([]))
+    with refused("invalid_population", "same entry_id") as caught:
+        review.create_screening(**definition([entry("a"), entry("a")]))
+    assert caught.value.details == {"field": "population.entries", "entry_id": "a"}
 
 
 def test_a_rule_lets_a_witness_join_different_content(review):
@@ -155,23 +162,39 @@ def test_a_state_holds_every_receipt_and_gives_the_same_report(host, review):
     assert screen.derive_screening_report(state) == review.screening_report()
 
 
+def resealed(**change):
+    """Alter the first vote so that its own digest still holds."""
+
+    def tamper(state):
+        state["assessments"][0] = screen.Assessment.sealed(state["assessments"][0] | change)
+
+    return tamper
+
+
 @pytest.mark.parametrize(
-    "tamper",
+    ("tamper", "field"),
     [
-        lambda s: s["definition"]["protocol"]["criteria"][0].update(text="Other"),
-        lambda s: s["definition"]["population"]["entries"].pop(),
-        lambda s: s["records"]["r1"].update(title="Other"),
-        lambda s: s["assessments"][0]["vector"][0].update(reason="Other"),
-        lambda s: s["assessments"].append(s["assessments"][0]),
-        lambda s: s["adjudications"][0].update(rationale="Other"),
+        (lambda s: s["definition"]["protocol"]["criteria"][0].update(text="X"), "protocol_digest"),
+        (lambda s: s["definition"]["population"]["entries"].pop(), "population_digest"),
+        (lambda s: s["records"]["r1"].update(title="Other"), "records"),
+        (lambda s: s["assessments"][0]["vector"][0].update(reason="Other"), "assessments"),
+        (lambda s: s["assessments"].append(s["assessments"][0]), "assessments"),
+        (lambda s: s["adjudications"][0].update(rationale="Other"), "adjudications"),
+        (lambda s: s["adjudications"].append(s["adjudications"][0]), "adjudications"),
+        (resealed(reviewer="nobody"), "assessments"),
+        (resealed(candidate="r9"), "assessments"),
+        (resealed(vector=vector()[:2]), "assessments"),
+        (resealed(protocol_digest="0" * 64), "assessments"),
+        (resealed(source_digest="0" * 64), "assessments"),
     ],
 )
-def test_an_altered_state_is_refused(host, review, refused, tamper):
+def test_an_altered_state_is_refused(host, review, refused, tamper, field):
     review.begin().votes(r1="topic").resolve("r1", vector())
     state = screen.read_screening(host, "review").model_dump(mode="json")
     tamper(state)
-    with refused("invalid_record"):
+    with refused("invalid_record", field) as caught:
         screen.read_state(state)
+    assert caught.value.details == {"field": field}
 
 
 @pytest.mark.parametrize(
@@ -224,3 +247,18 @@ def test_the_digests_are_those_of_the_canonical_json_of_the_definition(host, rev
     assert created.protocol_digest == screen.digest(frozen["protocol"])
     assert created.population_digest == screen.digest(frozen["population"])
     assert created.source_manifest_digest == screen.digest(manifest)
+
+
+def test_a_label_is_one_short_line_of_the_title(review):
+    review.begin([{"title": " Two\n lines " + "x" * 200}])
+    label = review.next_screening().candidate.label
+    assert (label[:11], label[-1], len(label)) == ("Two lines x", "…", 160)
+
+
+def test_a_source_whose_field_is_gone_is_missing(host, review):
+    pinned = create_item(host, id="bug", title="Fails", description="Steps")
+    native = {"item_id": "bug", "item_hash": pinned.revision, "content_digest": "a" * 64}
+    source = {"source_ref": native | {"field_pointer": "/nowhere"}}
+    review.create_screening(**definition([entry("a") | source]))
+    update_item(host, id="bug", title="Still fails")
+    assert review.check_screening().source_freshness == "missing"

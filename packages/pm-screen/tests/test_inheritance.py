@@ -122,3 +122,19 @@ def test_an_adjudication_is_not_carried_without_any_of_its_votes(review):
     review.begin(1).votes(r1="include").resolve("r1", vector("not_met"))
     review.revise_screening(protocol={"reviewer_slots": ["other"]})
     assert read_screening(review.host, "review").adjudications == []
+
+
+def test_a_vote_that_moves_to_another_record_pins_that_record(review):
+    review.begin(2).votes(r2="topic").revise_screening(merge={"r2": "r1"})
+    (vote,) = read_screening(review.host, "review").assessments
+    assert (vote.source_digest, vote.cast_on) == (
+        review.next_screening(candidate="r1").source_digest,
+        "r2",
+    )
+
+
+def test_two_criteria_with_one_wording_keep_their_own_exclusions(review):
+    twins = [{"criterion_id": name, "text": "Is a trial"} for name in ("a", "b")]
+    review.begin(2, criteria=twins).votes(r1="a", r2="b")
+    review.revise_screening(protocol={"criteria": [*twins, "Is recent"]})
+    assert review.screening_report().primary_reasons == {"a": 1, "b": 1}

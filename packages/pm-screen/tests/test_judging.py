@@ -174,3 +174,9 @@ def test_a_quotation_may_be_typed_without_the_printers_marks(review):
     review.begin([{"id": "a", "title": "Patients’ “ﬁrst” visits, 2019–2020"}])
     typed = 'patients\' "first" visits, 2019-2020'
     assert review.decide_candidates(ticket=review.ticket("a"), decision="include", quotation=typed)
+
+
+def test_a_large_team_is_counted_as_a_small_one_is(review):
+    review.begin(2, reviewer_slots=[f"s{n:02}" for n in range(20)], votes_required=2)
+    review.votes("s03", r1="include", r2="topic").votes("s17", r1="include")
+    assert review.dispositions() == {"r1": "included", "r2": "pending"}

@@ -111,9 +111,15 @@ def test_what_only_other_methods_found_has_a_column_of_its_own(cited):
         assert box in words(flow)
     table = {row["data"]: row["n"] for row in csv.DictReader(io.StringIO(to_csv(flow)))}
     expected = {
-        "citations_results": "5", "website_results": "0", "other_sought_reports": "3",
-        "other_notretrieved_reports": "1", "other_assessed": "2", "dbr_assessed": "2",
-        "other_excluded": "Not a trial, 1", "database_results": "2", "new_reports": "2",
+        "citations_results": "5",
+        "website_results": "0",
+        "other_sought_reports": "3",
+        "other_notretrieved_reports": "1",
+        "other_assessed": "2",
+        "dbr_assessed": "2",
+        "other_excluded": "Not a trial, 1",
+        "database_results": "2",
+        "new_reports": "2",
     }
     assert expected.items() <= table.items()
 
@@ -129,3 +135,8 @@ def test_a_record_that_a_database_finds_later_moves_to_its_column(cited):
 
 def test_a_review_of_databases_alone_has_one_column(review):
     assert "other methods" not in words(review.begin().prisma_flow().flow)
+
+
+def test_a_record_in_conflict_is_awaiting_a_decision(review):
+    review.begin(reviewer_slots=["a", "b"]).votes("a", r1="include").votes("b", r1="topic")
+    assert review.prisma_flow().flow.awaiting_screening == 3

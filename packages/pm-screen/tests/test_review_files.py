@@ -197,3 +197,60 @@ def test_a_diagram_replaces_an_earlier_one_and_no_other_file(cli):
     assert Path("a.csv").read_text() == "title\nOne\n"
     cli("prisma", "review", "--csv", "a.csv", "--force")
     assert Path("a.csv").read_bytes() == Path("f.csv").read_bytes()
+
+
+def test_an_option_that_cannot_apply_is_refused_by_name(cli):
+    create(cli, write("a.csv", "id,title,decision\nr1,One,include\n"))
+    write("q.toml", 'question = "Other?"')
+    refusals = {
+        "stage": ("export", "review", "--stage", "full_text"),
+        "criterion": ("import-votes", "review", "a.csv", "--criterion", "trail"),
+        "protocol": ("revise", "review", "--op", "a", "--protocol", "q.toml", "--input", "{}"),
+    }
+    for field, line in refusals.items():
+        assert cli(*line, exit=2)["details"]["field"] == field
+
+
+def test_a_file_without_records_begins_no_screening(cli):
+    assert create(cli, write("a.csv", "id,title\n"), exit=2)["code"] == "invalid_population"
+
+
+def test_the_receipt_for_very_many_files_fits_and_says_where_the_rest_are(cli):
+    files = [write(f"{'long-name-' * 9}{n}.csv", f"title\nStudy {n}\n") for n in range(80)]
+    created = create(cli, *files)
+    assert created["imported"] == 80 > len(created["files"]) > 0
+    assert (
+        cli("export", "review", "--kind", "definition", group=(), raw=True).count('"count"') == 80
+    )
+
+
+def test_an_adjudication_is_imported_only_with_the_votes_that_it_settles(cli):
+    def judged(*votes):
+        cell = json.dumps([{"reviewer": name, "vote": vote} for name, vote in votes])
+        return json.dumps({"id": "r1", "title": "One", "judgments": cell}) + "\n"
+
+    create(cli, write("a.csv", "id,title\nr1,One\n"), reviewer_slots=["a", "b"])
+    ruling = write("ruling.jsonl", judged(("a", "maybe"), (None, "include")))
+    other = write("other.jsonl", judged(("b", "include")))
+    assert cli("import-votes", "review", ruling)["recorded"] == 1
+    assert cli("import-votes", "review", ruling, other)["recorded"] == 2
+    assert cli("report", "review")["included"] == 1
+
+
+def test_a_reason_from_a_file_is_made_safe_and_never_refused(cli):
+    cell = json.dumps([{"reviewer": "first", "vote": "maybe", "reason": "\x1b a@b.org\n" * 99}])
+    create(cli, write("a.jsonl", json.dumps({"id": "r1", "title": "One", "judgments": cell})))
+    cli("import-votes", "review", "a.jsonl")
+    reason = cli("packet", "review")["rows"][0]["reason"]
+    assert (len(reason), reason[:18]) == (400, "<U+001B> [e-mail] ")
+
+
+def test_two_files_that_rule_differently_on_one_record_are_refused(cli):
+    def ruled(vote):
+        cell = [{"reviewer": "first", "vote": "maybe"}, {"reviewer": None, "vote": vote}]
+        row = {"id": "r1", "title": "One", "judgments": json.dumps(cell)}
+        return write(f"{vote}.jsonl", json.dumps(row))
+
+    create(cli, ruled("include"))
+    refusal = cli("import-votes", "review", "include.jsonl", ruled("maybe"), "--amend", exit=4)
+    assert "earlier in the files" in refusal["message"]

@@ -218,3 +218,10 @@ def test_a_row_number_and_a_placeholder_do_not_make_two_records_one(review):
         return [each | placeholder | {"id": str(n)} for n, each in enumerate(records(2, start))]
 
     assert review.begin(rows(1)).update_screening(records=rows(5)).canonical == 4
+
+
+def test_an_unrelated_item_with_a_successors_name_is_stepped_over(host, review):
+    review.begin(1).votes(r1="include")
+    Review(host, "review:2").begin(2)
+    assert review.advance_screening().owner_id == "review:3"
+    assert review.screening_report().stage == "full_text"

@@ -76,3 +76,7 @@ def test_kappa_matches_a_worked_example_and_is_undefined_without_variety():
     table = {("y", "y"): 20, ("y", "n"): 5, ("n", "y"): 10, ("n", "n"): 15}
     assert cohens_kappa(table) == pytest.approx(0.4)
     assert cohens_kappa({("n", "n"): 9}) is None
+
+
+def test_kappa_is_negative_for_reviewers_who_never_agree():
+    assert cohens_kappa({("y", "n"): 3, ("n", "y"): 3}) == -1

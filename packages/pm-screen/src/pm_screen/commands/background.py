@@ -39,7 +39,7 @@ def _lock(name: str) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout=0)
 
 
-def _rank(root: str, author: str, screening_id: str, reviewer: str) -> None:
+def rank_once(root: str, author: str, screening_id: str, reviewer: str) -> None:
     lock = _lock(digest([root, screening_id, reviewer])[:16])
     with closing(lock), suppress(sqlite3.OperationalError, Refusal):
         lock.execute("BEGIN EXCLUSIVE")
@@ -50,4 +50,4 @@ def _rank(root: str, author: str, screening_id: str, reviewer: str) -> None:
 
 
 if __name__ == "__main__":
-    _rank(*sys.argv[1:])
+    rank_once(*sys.argv[1:])
