@@ -65,18 +65,8 @@ def commands(bench):
 
 
 def create(name, path):
-    return (
-        "screen",
-        "create",
-        "--id",
-        name,
-        "--op",
-        "k",
-        "--protocol",
-        PROTOCOL,
-        "--records",
-        path,
-    )
+    options = ("--id", name, "--op", "k", "--protocol", PROTOCOL, "--records", path)
+    return ("screen", "create", *options)
 
 
 def creating(bench):

@@ -175,6 +175,10 @@ def test_a_decision_typed_into_an_export_is_a_vote(cli):
     fill("all.csv", r1={"decision": "include"}, r3={"decision": "maybe"})
     done = cli("import-votes", "review", "all.csv", "--amend")
     assert (done["decisions"], done["unchanged"]) == ({"include": 1, "maybe": 1}, 1)
+    cli("export", "review", "-o", "all.csv", "--force")
+    fill("all.csv", r2={"criterion": "trial"})
+    assert cli("import-votes", "review", "all.csv", "--amend")["recorded"] == 1
+    assert cli("report", "review")["primary_reasons"] == {"trial": 1}
 
 
 def test_odd_ids_and_blank_titles_can_be_screened_to_the_end(cli):

@@ -1,6 +1,6 @@
 """Reading the votes cast in a file: in a blind workbook, an export, Rayyan or ASReview."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,9 +76,7 @@ def _votes(where: str, record: Record) -> Iterator[Cast]:
     cells = record.extra
     word = cells.get("decision", "")
     exported = _exported(where, cells[JUDGMENTS]) if cells.get(JUDGMENTS) else None
-    as_exported = ["", DECISION_OF.get(cells.get("disposition", ""))]
-    as_exported += [cast.vote for cast in exported or () if cast.vote == "not_retrieved"]
-    if exported is not None and word in as_exported:  # otherwise someone has voted in the export
+    if exported is not None and not _typed_over(cells, exported):
         yield from exported
     elif word:
         if not (vote := _WORDS.get(word.lower())):
@@ -88,6 +86,17 @@ def _votes(where: str, record: Record) -> Iterator[Cast]:
         raise invalid_file(where, "has a criterion or a reason, but no decision.")
     else:
         yield from (Cast(each.reviewer, each.decision, None, each.reason) for each in record.votes)
+
+
+def _typed_over(cells: Mapping[str, str], exported: Sequence[Cast]) -> bool:
+    """Whether someone has put a decision or a criterion of their own into an export."""
+    decisions = {DECISION_OF.get(cells.get("disposition", ""))}
+    decisions |= {"not_retrieved"} & {cast.vote for cast in exported}
+    criterion = cells.get("criterion")
+    return bool(cells.get("decision")) and (
+        cells["decision"] not in decisions
+        or bool(criterion and criterion not in {cast.criterion for cast in exported})
+    )
 
 
 def _exported(where: str, text: str) -> list[Cast]:
