@@ -15,6 +15,7 @@ from pm_core.refusal import Conflict, Refusal, invalid
 from pm_digest import MAX_DEPTH, JsonError, canonical, loads, sha256
 from pm_episodes.adapter import EpisodeRuntimeAdapter, FullAdapter, forbidden, malformed
 from pm_episodes.agent import FINISH, MAX_ACTION_BYTES, OBSERVE, Briefing, Reply, Tool
+from pm_episodes.contracts.document import is_deeper, json_copy
 from pm_episodes.contracts.observation import (
     READS,
     Bounded,
@@ -27,6 +28,9 @@ from pm_episodes.contracts.specification import EpisodeSpecification, define_epi
 from pm_episodes.contracts.verdict import Verdict, evaluate_verdict
 from pm_episodes.tracker.adapter import TrackerAdapter
 from pm_episodes.trajectory import Ending, Entry, EpisodeRecord, Kind
+
+MAX_ACTION_DEPTH = MAX_DEPTH - 3
+"""A trajectory file puts three levels around an action."""
 
 _NO_INPUT = {"type": "object", "properties": {}, "additionalProperties": False}
 _OWN_TOOLS = {
@@ -188,7 +192,7 @@ class EpisodeSession:
 
     def _execute(self, action: object) -> bytes:
         if not isinstance(action, dict):
-            size = f"at most {MAX_ACTION_BYTES:,} bytes and {MAX_DEPTH - 3} deep"
+            size = f"at most {MAX_ACTION_BYTES:,} bytes and {MAX_ACTION_DEPTH} deep"
             raise malformed(f"An action is one JSON object, {size}.")
         if not self.specification.allows(action.get("action")):
             if not isinstance(action.get("action"), str):
@@ -283,8 +287,8 @@ def _normalised(action: Any) -> Any:
         with suppress(JsonError):
             action = parsed if isinstance(parsed := loads(action), dict) else action
     try:
-        data = canonical(action)
-        # The brackets stand for the levels that a trajectory file puts around an action.
-        return loads(b"[[[%s]]]" % data)[0][0][0] if len(data) <= MAX_ACTION_BYTES else None
-    except (JsonError, TypeError, AttributeError):
+        action = json_copy(action)
+    except ValueError:
         return None
+    too_much = is_deeper(action, MAX_ACTION_DEPTH) or len(orjson.dumps(action)) > MAX_ACTION_BYTES
+    return None if too_much else action

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field, Strict
 
 from pm_core.model import Frozen, parse, trimmed
 from pm_core.refusal import Refusal, invalid
-from pm_digest import JsonError, canonical
+from pm_digest import canonical
 
 T = TypeVar("T")
 MAX_NESTING = 48
@@ -23,17 +23,33 @@ Positive = Annotated[int, Field(ge=1, le=2**53 - 1)]
 Size = Annotated[int, Field(ge=0, le=2**53 - 1)]
 
 
-def _json_copy(value: Any) -> Any:
+def json_copy(value: Any) -> Any:
+    """A value as it will be once it has been saved and read again."""
     try:
         copy = orjson.loads(canonical(value))
         canonical(copy)  # 1e16 is written as an integer, and is then too large to be one
-    except (JsonError, TypeError, AttributeError):
+    except (ValueError, TypeError, AttributeError):
         raise ValueError("must be plain JSON, with no number too large to be exact") from None
     return copy
 
 
-JsonValue = Annotated[Any, AfterValidator(_json_copy)]
-JsonObject = Annotated[dict[str, Any], AfterValidator(_json_copy)]
+def is_deeper(value: object, depth: int) -> bool:
+    """Whether lists and objects are nested more than `depth` deep in a value."""
+    level: Collection[Any] = [[value]]
+    for _ in range(depth + 1):
+        level = {
+            id(member): member  # an object that is used in many places is visited once
+            for each in level
+            for member in (each.values() if isinstance(each, dict) else each)
+            if isinstance(member, (dict, list, tuple))
+        }.values()
+        if not level:
+            return False
+    return True
+
+
+JsonValue = Annotated[Any, AfterValidator(json_copy)]
+JsonObject = Annotated[dict[str, Any], AfterValidator(json_copy)]
 
 
 class Document(Frozen):
@@ -65,8 +81,8 @@ def define(model: type[D], value: Mapping[str, Any] | D, source: object = None) 
     document = value.document() if isinstance(value, Document) else value
     try:
         _require_schema(model, document)
-        if issubclass(model, Contract):
-            _require_shallow(document)
+        if issubclass(model, Contract) and is_deeper(document, MAX_NESTING):
+            raise invalid("input", f"is nested more than {MAX_NESTING} deep.", "Flatten it.")
         return parse(model, document)
     except Refusal as refusal:
         message = refusal.message.replace(f"input: {_MARK}", "").replace(f": {_MARK}", ".")
@@ -83,19 +99,6 @@ def _require_schema(model: type[Document], document: object) -> None:
         if document.get("schema", schema) != schema:
             remedy = "Correct it, or give the right kind of file: only `replay` takes a trajectory."
             raise invalid("schema", f"must be {schema}.", remedy)
-
-
-def _require_shallow(document: object) -> None:
-    level: Collection[Any] = [document] if isinstance(document, dict) else []
-    for _ in range(MAX_NESTING):
-        level = {
-            id(member): member  # an object that is used in many places is visited once
-            for each in level
-            for member in (each.values() if isinstance(each, dict) else each)
-            if isinstance(member, dict | list | tuple)
-        }.values()
-    if level:
-        raise invalid("input", f"is nested more than {MAX_NESTING} deep.", "Flatten it.")
 
 
 def require_distinct(values: Iterable[Hashable], field: str) -> None:

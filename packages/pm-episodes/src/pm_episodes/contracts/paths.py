@@ -92,6 +92,18 @@ def below(patterns: Iterable[Steps], *steps: str) -> list[Steps]:
     return [pattern[len(steps) :] for pattern in patterns if covers(pattern[: len(steps)], steps)]
 
 
+class _Branches(dict[str, list[Steps]]):
+    """Patterns by their first step, so that a member is compared only with those that reach it."""
+
+    def __init__(self, patterns: Iterable[Steps]) -> None:
+        for pattern in patterns:
+            self.setdefault(pattern[0], []).append(pattern[1:])
+
+    def below(self, name: str) -> list[Steps]:
+        anywhere = self.get(ANY, [])
+        return anywhere if name == ANY else anywhere + self.get(name, [])
+
+
 def is_collection(value: object) -> bool:
     return isinstance(value, dict | list | tuple | Mapping)
 
@@ -147,10 +159,12 @@ def select(value: Any, patterns: Sequence[Steps]) -> Any:
         return plain(value)
     if not patterns or not is_collection(value):
         return MISSING
-    heads = dict.fromkeys(pattern[0] for pattern in patterns)
+    heads = _Branches(patterns)
     wanted = heads if isinstance(value, Mapping) and ANY not in heads else names(value)
-    found = ((name, select(member(value, name), below(patterns, name))) for name in wanted)
-    kept = {name: child for name, child in found if child is not MISSING}
+    kept = {}
+    for name in wanted:
+        if (child := select(member(value, name), heads.below(name))) is not MISSING:
+            kept[name] = child
     return _shaped_like(value, kept) if kept or ANY in heads else MISSING
 
 
@@ -160,7 +174,8 @@ def without(value: Any, patterns: Sequence[Steps]) -> Any:
         return MISSING
     if not patterns or not is_collection(value):
         return plain(value)
-    found = ((name, without(member(value, name), below(patterns, name))) for name in names(value))
+    heads = _Branches(patterns)
+    found = ((name, without(member(value, name), heads.below(name))) for name in names(value))
     return _shaped_like(value, {name: child for name, child in found if child is not MISSING})
 
 
@@ -177,9 +192,10 @@ def differences(before: Any, after: Any, ignored: Sequence[Steps] = ()) -> Itera
     inside = sorted({*names(before), *names(after)}) if alike else []
     # What appears or vanishes whole is one difference, unless parts of it are ignored.
     if inside and (ignored or len(present) == 2):
+        heads = _Branches(ignored)
         for name in inside:
             old, new = member(before, name), member(after, name)
             if old is not new:
-                yield from ((name, *rest) for rest in differences(old, new, below(ignored, name)))
+                yield from ((name, *rest) for rest in differences(old, new, heads.below(name)))
     elif not same(before, after):
         yield ()
