@@ -389,3 +389,22 @@ def test_any_arguments_get_an_answer_or_a_refusal_that_fits_the_schema(in_memory
     assert "outcome_unknown" not in reply.text
     assert reply.text.encode() and reply.error != reply.structured["ok"]
     Draft202012Validator(tool.output_schema).validate(reply.structured)
+
+
+def test_a_schema_keeps_a_true_default_and_drops_the_models_docstring():
+    class Flags(Request):
+        """Said once, as the tool's description."""
+
+        on: bool = True
+        off: bool = False
+        blank: str = ""
+
+    assert input_schema(Flags) == {
+        "type": "object",
+        "properties": {
+            "on": {"type": "boolean", "default": True},
+            "off": {"type": "boolean"},
+            "blank": {"type": "string"},
+        },
+    }
+    assert Wording({"t": Signature.of(Flags)}).prose("Raise --budget.") == "Raise `budget`."
