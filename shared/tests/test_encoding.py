@@ -63,7 +63,6 @@ Colour = enum.Enum("Colour", "red")
         *(float("nan"), float("inf"), SAFE + 1, -SAFE - 1, "\ud800", {"\ud800": 1}, {1: 2}),
         *(datetime.date(2030, 1, 1), uuid.UUID(int=0), Colour.red, b"bytes", {1}, cycle),
     ],
-    ids=ascii,
 )
 def test_what_json_cannot_hold_is_refused_at_any_depth(value):
     for holder in (value, [value], {"a": {"b": value}}):
@@ -75,3 +74,8 @@ def test_floats_can_be_forbidden():
     assert canonical({"😀": [1]}, floats=False) == '{"😀":[1]}'.encode()
     with pytest.raises(JsonError, match="floats"):
         canonical({"a": [1.0]}, floats=False)
+
+
+def test_plain_data_never_needs_the_slow_encoder(monkeypatch):
+    monkeypatch.delattr(rfc8785, "dumps")
+    assert canonical({"é\uffff": [(1, None)], "a": {}}) == '{"a":{},"é\uffff":[[1,null]]}'.encode()

@@ -13,12 +13,11 @@ from pm_digest import MAX_DEPTH, JsonError, PointerError, loads, pointer, resolv
         ('{"a": "\\ud800"}', "surrogate", "/a"),
         ('{"a": {"\\udfff": 1}}', "surrogate", "/a"),
         ("[9007199254740992]", "too large", "/0"),
-        ("9" * 5000, "too large", ""),
+        pytest.param("9" * 5000, "too large", "", id="digits"),
         ("[" * (MAX_DEPTH + 1) + "]" * (MAX_DEPTH + 1), "deep", "/0" * MAX_DEPTH),
-        ("[" * 200_000, "deep", ""),
+        pytest.param("[" * 200_000, "deep", "", id="brackets"),
         (b'"\xff"', "UTF-8", ""),
     ],
-    ids=lambda value: ascii(value)[:24],
 )
 def test_ambiguous_json_is_refused_with_its_place(text, fault, where):
     with pytest.raises(JsonError, match=fault) as caught:
@@ -38,7 +37,7 @@ def test_values_at_the_limits_are_read():
     assert resolve(loads("[" * MAX_DEPTH + "]" * MAX_DEPTH), "/0" * (MAX_DEPTH - 1)) == []
 
 
-DOCUMENT = {"": 0, "a/b": [10, {"~1": 20}], "n": None}
+DOCUMENT = {"": 0, "a/b": [10, {"~1": 20}], "n": None, "~2": 0}
 
 
 @pytest.mark.parametrize(
@@ -59,3 +58,8 @@ def test_pointers_are_written_and_followed(steps, path, value):
 def test_a_pointer_to_nothing_is_refused(path):
     with pytest.raises(PointerError):
         resolve(DOCUMENT, path)
+
+
+def test_bytes_are_never_guessed_to_be_another_encoding():
+    with pytest.raises(JsonError):
+        loads("[1]".encode("utf-16"))

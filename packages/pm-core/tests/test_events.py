@@ -10,7 +10,7 @@ import rfc8785
 from pm_core import PmClient, create_memory_host
 from pm_core.host import random_ids
 from pm_core.ledger import Change, Draft, Event, Intent, fields
-from pm_core.ledger.erasure import occurrences, recorded_blanks, spelling
+from pm_core.ledger.erasure import blanks_in, occurrences, recorded_blanks, spelling
 from pm_core.ledger.event import Sealed, request_digest, revision_of, seal
 from pm_core.ledger.provider import Overtaken
 from pm_core.model import Request
@@ -69,11 +69,23 @@ def test_an_event_of_another_format_is_not_read():
     assert Event.checked(hashed(header), header) is None
 
 
+def test_an_event_is_read_only_under_its_own_digest():
+    event, header, *_ = sealed()
+    assert (Event.checked(event.digest, header), Event.checked("0" * 64, header)) == (event, None)
+
+
+def test_a_change_is_intact_only_as_it_was_committed():
+    put, delete = sealed(*fields(x=1, y=None)).changes
+    assert (put.intact(), delete.intact(), put._replace(data=b"2").intact()) == (True, True, False)
+    assert (put.opened(), request_digest(None)) == (("field", "x", 1), None)
+
+
 def test_erasures_commute_and_what_is_left_is_still_checked():
     [whole] = sealed(Change("note", "x", "one two")).changes
     erased = whole.erased([(1, 4)]).erased([(5, 8)])
 
     assert erased == whole.erased([(5, 8), (1, 4)])
+    assert blanks_in(erased) == [(1, 4), (5, 8)]
     assert erased.salt == "!" + hashed(whole.commitment.encode() + b'"\0\0\0 \0\0\0"')
     assert (erased.intact(), erased.opened().value) == (True, "[redacted] [redacted]")
     assert not erased._replace(data=erased.data.replace(b" ", b"-")).intact()

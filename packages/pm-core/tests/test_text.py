@@ -2,7 +2,7 @@ import pytest
 
 from pm_core.model import parse
 from pm_core.references import ArtifactRef, NativeRef
-from pm_core.text import check_text, fault, mask, shorten
+from pm_core.text import as_text, check_text, fault, inert_json, mask, shorten
 
 RANDOM = "a1B2c3D4e5" * 4
 CREDENTIALS = [
@@ -95,3 +95,22 @@ def test_an_absent_citation_is_left_out_of_a_reference():
 def test_two_harmless_texts_are_not_refused_for_what_they_spell_together():
     for halves in (["Bearer", RANDOM], [RANDOM, "Bearer"]):
         assert check_text(halves, "credentials") is None
+
+
+@pytest.mark.parametrize("shape", [lambda x: [x, {"a": 1}], lambda x: [{"a": 1}, (x,), ["b"]]])
+def test_every_string_of_a_value_is_checked_under_the_rules_asked_for(refused, shape):
+    value = shape("someone@example.org")
+    check_text(value, "credentials")
+    assert refused(check_text, value, "personal", "notes").details["field"].startswith("notes.")
+
+
+def test_addresses_may_be_left_unmasked():
+    assert mask("a@example.org", emails=False) == ("a@example.org", 0, 0)
+
+
+def test_keys_and_nested_strings_are_made_inert():
+    assert inert_json({"\x1b": [{"a": "x\u202e"}, 1]}) == {"<U+001B>": [{"a": "x<U+202E>"}, 1]}
+
+
+def test_a_value_that_is_not_a_string_reads_as_json():
+    assert [as_text("a"), as_text(["a", None])] == ["a", '["a",null]']
