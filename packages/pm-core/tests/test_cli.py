@@ -1,4 +1,5 @@
 import json
+import shlex
 import sys
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
@@ -119,6 +120,28 @@ def test_text_that_starts_with_a_dash_is_text(cli, text):
     shown = cli("get", "a")["data"]
     assert shown["item"]["title"] == shown["item"]["body"] == text
     assert shown["comments"][0]["text"] == f"{text} too"
+
+
+def test_a_small_budget_never_refuses_what_has_been_done(cli):
+    cli("init", "--budget", 0, exit=2)
+    assert not Path(".agents").exists()
+    assert cli("init", "--budget", 10)["data"]["created"]
+    assert cli("backup", "copy.db", "--budget", 10)["ok"]
+    assert "Nothing was written" in cli("create", "A", "--budget", 10, exit=2)["refusal"]["message"]
+
+
+def test_the_trackers_examples_work(cli):
+    def example(name):
+        line = cli(name, "--help", raw=True).out.partition("Example: pm ")[2]
+        return shlex.split(line)
+
+    cli(*example("init"))
+    for name in ("login", "release", "tests"):
+        cli("create", name, "--id", name)
+    writes = "create update claim release comment link unlink close reopen backup restore reindex"
+    for name in [*writes.split(), "context", "next", "list", "search", "get", "history", "verify"]:
+        assert cli(*example(name))["ok"]
+    assert "two places" in cli(*example("export"), raw=True).out
 
 
 def test_help_describes_arguments_and_cuts_no_summary(cli):

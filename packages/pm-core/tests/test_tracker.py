@@ -77,6 +77,13 @@ def test_tags_are_added_and_removed_in_any_letter_case(pm):
     assert ids(pm.list(tags=["oNe", "three"])) == ["a"]
 
 
+def test_an_accent_matches_however_it_is_encoded(pm):
+    pm.host.settings = {"types": ["Cafe\u0301"]}
+    pm.create("A", id="a", type="café", tags=["É", "e\u0301"])
+    assert pm.get("a").item["tags"] == ["É"]
+    assert ids(pm.list(tags="e\u0301", type="CAFÉ")) == ["a"]
+
+
 @pytest.mark.parametrize(
     ("change", "field"),
     [

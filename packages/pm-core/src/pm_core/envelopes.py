@@ -5,6 +5,8 @@ both TOON and JSON, so that the two always hold the same rows.
 """
 
 from bisect import bisect_left
+from functools import cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
 import orjson
@@ -138,31 +140,44 @@ def check_budget(budget: object) -> int:
     return min(budget, MAX_BUDGET)
 
 
-def fit(result: R, budget: int) -> R:
+def fit(result: R, budget: int, *, note: str = "") -> R:
     """Cut a result by as few steps as make its envelope fit, or refuse with what would."""
-    if (least := Envelope(result).estimate()) <= budget:
+    result, needed = closest_fit(result, budget)
+    if needed <= budget:
         return result
-    steps = range(1, result.cuts() + 1)
-    first = bisect_left(steps, True, key=lambda n: Envelope(result.cut(n)).estimate() <= budget)
-    if first < len(steps):
-        return result.cut(steps[first])
-    if steps:
-        least = min(least, Envelope(result.cut(steps[-1])).estimate())
-    usable = least <= MAX_BUDGET
+    usable = needed <= MAX_BUDGET
     raise Refusal(
         "output_budget",
-        "The smallest complete answer does not fit the budget. Nothing was written.",
-        f"Repeat the command with --budget {least}." if usable else "Ask for less at a time.",
-        {"minimum_usable_budget": least if usable else None, "required_estimated_tokens": least},
+        f"The smallest complete answer does not fit the budget.{note}",
+        f"Repeat the command with --budget {needed}." if usable else "Ask for less at a time.",
+        {"minimum_usable_budget": needed if usable else None, "required_estimated_tokens": needed},
     )
 
 
+def closest_fit(result: R, budget: int) -> tuple[R, int]:
+    """The fullest cut of a result that fits, or else the smallest; and its tokens."""
+
+    @cache
+    def after(steps: int) -> tuple[R, int]:
+        cut = result.cut(steps) if steps else result
+        return cut, Envelope(cut).estimate()
+
+    if after(0)[1] <= budget:
+        return after(0)
+    last = result.cuts()
+    first = bisect_left(range(last + 1), True, 1, key=lambda steps: after(steps)[1] <= budget)
+    # A cut may add a warning, so the whole result can be smaller than any cut of it.
+    return after(first) if first <= last else min(after(0), after(last), key=itemgetter(1))
+
+
 def fit_receipt(answer: C, budget: int) -> C:
-    """As `fit`, but a small, flat answer to a write is known to fit without spelling it twice."""
+    """As `fit`, before a write commits. A small, flat answer fits without being measured."""
     spelled = answer.model_dump_json().encode()
     flat = spelled.count(b"{") + spelled.count(b"[") <= 2  # the answer itself, and its warnings
     most = _MOST_FRAME_BYTES + _MOST_GROWTH * len(spelled)
-    return answer if flat and tokens(most) <= budget else fit(answer, budget)
+    if flat and tokens(most) <= budget:
+        return answer
+    return fit(answer, budget, note=" Nothing was written.")
 
 
 def envelope(body: Result | Refusal) -> Envelope:

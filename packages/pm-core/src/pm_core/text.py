@@ -161,6 +161,15 @@ def inert_json(value: object) -> object:
     return list(map(inert_json, value)) if isinstance(value, list) else value
 
 
+def folded(text: str) -> str:
+    """What is equal for two names that differ only in case, or in how an accent is encoded."""
+    if text.isascii():
+        return text.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", text.casefold())
+
+
 def as_text(value: object) -> str:
     """A string as it is, and any other JSON value as JSON."""
     return value if isinstance(value, str) else orjson.dumps(value).decode()

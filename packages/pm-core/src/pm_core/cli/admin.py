@@ -42,7 +42,7 @@ def init(
 
     Example: pm init demo --agent-guidance add
     """
-    pm.show(
+    pm.report(
         provision.init_tracker(
             name,
             path=pm.pm_path,
@@ -79,7 +79,7 @@ def backup(pm: Invocation, file: Path) -> None:
 
     Example: pm backup ledger-copy.db
     """
-    pm.show(provision.backup(pm.host, file))
+    pm.report(provision.backup(pm.host, file))
 
 
 @command()
@@ -89,7 +89,7 @@ def restore(pm: Invocation, file: Path) -> None:
 
     Example: pm restore ledger-copy.db
     """
-    pm.show(provision.restore(file, path=pm.pm_path))
+    pm.report(provision.restore(file, path=pm.pm_path))
 
 
 @command()
@@ -100,7 +100,7 @@ def reindex(pm: Invocation) -> None:
     """
     from pm_core.tracker import verification
 
-    pm.show(verification.reindex(pm.host))
+    pm.report(verification.reindex(pm.host))
 
 
 @command(stream=True)

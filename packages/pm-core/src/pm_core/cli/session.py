@@ -31,12 +31,10 @@ class Invocation:
     @cached_property
     def host(self) -> "Host":
         """The tracker's host, opened on first use, with the budget that applies here."""
-        from pm_core.envelopes import check_budget
         from pm_core.host import create_directory_host
 
         host = create_directory_host(self.pm_path, self.author)
-        chosen = self.budget
-        host.budget = host.budget_for(self.package) if chosen is None else check_budget(chosen)
+        host.budget = self.budget or host.budget_for(self.package)
         return host
 
     def run(self, operation: "Operation[Any, Any]", request: Mapping[str, Any]) -> None:
@@ -45,15 +43,24 @@ class Invocation:
 
     def show(self, result: "Result") -> None:
         """Print a result in its envelope, fitted to the budget."""
-        from pm_core.envelopes import DEFAULT_BUDGET, check_budget, fit
+        from pm_core.envelopes import fit
 
-        if "host" in vars(self):
-            from pm_core.sync.notices import noted
+        self._print(fit(*self._with_budget(result)), error=False)
 
-            budget, result = self.host.budget, noted(self.host, result)
-        else:
-            budget = DEFAULT_BUDGET if self.budget is None else check_budget(self.budget)
-        self._print(fit(result, budget), error=False)
+    def report(self, result: "Result") -> None:
+        """As `show`, for what has already been done: too small a budget cannot refuse it."""
+        from pm_core.envelopes import closest_fit
+
+        self._print(closest_fit(*self._with_budget(result))[0], error=False)
+
+    def _with_budget(self, result: "Result") -> tuple["Result", int]:
+        from pm_core.envelopes import DEFAULT_BUDGET
+
+        if "host" not in vars(self):
+            return result, self.budget or DEFAULT_BUDGET
+        from pm_core.sync.notices import noted
+
+        return noted(self.host, result), self.host.budget
 
     def refuse(self, refusal: "Refusal") -> None:
         """Print a refusal. It stays out of a stream, which may be going into a file."""
@@ -88,6 +95,10 @@ class Invocation:
 def common_options() -> list[click.Parameter]:
     def keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
         if value is not None and value is not False:
+            if parameter.name == "budget":
+                from pm_core.envelopes import check_budget
+
+                value = check_budget(value)
             setattr(context.ensure_object(Invocation), str(parameter.name), value)
 
     shared: dict[str, Any] = {"callback": keep, "expose_value": False}

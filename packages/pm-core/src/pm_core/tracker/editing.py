@@ -11,6 +11,7 @@ from pm_core.model import Argument, FieldName, Flags, Name, OpKey, Request
 from pm_core.operation import operation
 from pm_core.refusal import invalid
 from pm_core.result import Committed
+from pm_core.text import folded
 from pm_core.tracker.graph import require_no_blocking_cycle, require_no_parent_cycle
 from pm_core.tracker.owned import link_change, require_unused
 from pm_core.tracker.transitions import transition
@@ -136,7 +137,7 @@ def _require_coherent(request: UpdateRequest) -> None:
     being_set = {*(given & _OPTIONAL), *request.fields, *(["tags"] if request.add_tags else [])}
     if not being_set.isdisjoint(request.unset):
         raise invalid("unset", "names a field that is also being set.", "Do one or the other.")
-    if not _folded(request.add_tags).isdisjoint(_folded(request.remove_tags)):
+    if not set(map(folded, request.add_tags)).isdisjoint(map(folded, request.remove_tags)):
         raise invalid("remove_tags", "names a tag that is also added.", "Do one or the other.")
 
 
@@ -185,17 +186,13 @@ def _require_tracker_fields(item: Item, request: UpdateRequest) -> None:
 
 def _retagged(item: Item, request: UpdateRequest) -> list[str] | None:
     tags = item.fields.get("tags", []) if request.tags is None else request.tags
-    removed = _folded(request.remove_tags)
-    kept = _tidy([tag for tag in [*tags, *request.add_tags] if tag.casefold() not in removed])
+    removed = set(map(folded, request.remove_tags))
+    kept = _tidy([tag for tag in [*tags, *request.add_tags] if folded(tag) not in removed])
     if kept and len(kept) > max(MAX_TAGS, len(tags)):
         raise invalid("add_tags", f"an item has at most {MAX_TAGS} tags.", "Remove some first.")
     return kept
 
 
-def _folded(tags: list[str]) -> set[str]:
-    return {tag.casefold() for tag in tags}
-
-
 def _tidy(tags: list[str]) -> list[str] | None:
     """Sort tags, and keep the first of those that differ only in letter case."""
-    return sorted({tag.casefold(): tag for tag in reversed(tags)}.values()) or None
+    return sorted({folded(tag): tag for tag in reversed(tags)}.values()) or None

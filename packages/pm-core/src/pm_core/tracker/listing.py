@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from pm_core.ledger import FIELD, TRACKER, Change, Entry, Item, Selection, Text, View
 from pm_core.ledger.event import chunked
+from pm_core.text import folded
 
 LINK = "link"
 """The kind of part that holds a link. Its key is `<kind> <target id>`."""
@@ -132,7 +133,7 @@ def _entry(view: View, item: Item) -> Entry:
     if free and not any(open_blockers(view, item)):
         state = READY
     facets = [f"{name}:{fields[name]}" for name in _FACETS if name in fields]
-    facets += [f"tag:{tag.casefold()}" for tag in fields.get("tags", ())]
+    facets += [f"tag:{folded(tag)}" for tag in fields.get("tags", ())]
     facets += [flag for flag in ("claimed_by", "package") if flag in fields]
     created_at = fields.get("created_at", item.created_at)  # an imported item brings its own
     age = (datetime.fromisoformat(created_at) - _EPOCH) // timedelta(microseconds=1)

@@ -11,6 +11,7 @@ from pm_core.ledger.event import chunked
 from pm_core.model import Argument, Flags, Frozen, Name, trimmed
 from pm_core.operation import operation
 from pm_core.paging import Page, Pager, PageRequest
+from pm_core.text import folded
 from pm_core.tracker.listing import ACTIVE, READY, STATES, items, types_in_use
 from pm_core.tracker.vocabulary import Priority, Statuses, Tags, Word, known_type, types_of
 
@@ -131,7 +132,7 @@ def _selection(host: Host, view: View, request: NextRequest) -> tuple[Selection,
     if request.parent and not view.find(request.parent):
         warnings.append("parent: no item has that id.")
     facets = [f"{name}:{value}" for name, value in named.items() if value is not None]
-    facets += [f"tag:{tag.casefold()}" for tag in request.tags]
+    facets += [f"tag:{folded(tag)}" for tag in request.tags]
     return items(request.states(), *facets), warnings
 
 

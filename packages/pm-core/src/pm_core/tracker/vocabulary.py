@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from pm_core.ledger import Item, View
 from pm_core.model import ItemId, Name, OpKey, Request, Revision, trimmed
+from pm_core.text import folded
 
 TYPES = (
     *("Epic", "Feature", "Task", "Chore", "Issue", "Decision"),
@@ -91,4 +92,4 @@ def types_of(settings: Mapping[str, Any]) -> list[str]:
 
 def known_type(name: str, known: Iterable[str]) -> str | None:
     """A type's own spelling, given it in any letter case."""
-    return next((each for each in known if each.casefold() == name.casefold()), None)
+    return next((each for each in known if folded(each) == folded(name)), None)
