@@ -6,7 +6,7 @@ import pytest
 
 from memprove import Problem
 from memprove.pack import forms
-from memprove.quoting import numbers, quoted_list
+from memprove.quoting import numbers, quote, quoted_list
 from memprove.rules import checks
 from memprove.rules.capsule import Capsule
 from memprove.rules.content import Comparison, Tree, is_cache
@@ -22,7 +22,7 @@ class Records:
     """A Task in progress. Its runs are on tree `now`, unless they name another of `CHANGED`."""
 
     def __init__(self):
-        self.task, self.cases = Task("task-1"), {}
+        self.task, self.cases, self.flipped = Task("task-1"), {}, {}
         self.write(task={"title": "Title", "description": "More."})
         self.write(move={"to": "in_progress", "step": 1})
         self.own = self.session("s1", name="first", role="orchestrator")
@@ -65,7 +65,8 @@ class Records:
             "now",
             lambda tree: CHANGED.get(tree, [tree]),
             lambda python: python.get("now"),
-            passed=lambda run: self.cases[run.id],
+            lambda run: frozenset(self.flipped.get(run.id, ())),
+            lambda run: self.cases[run.id],
         )
         return Judge(self.task, present if readable else None)
 
@@ -104,7 +105,7 @@ def refusal(check, *arguments):
     """The code and message with which a check refuses."""
     with pytest.raises(Problem) as raised:
         check(*arguments)
-    assert raised.value.remedy
+    assert raised.value.remedy and raised.value.message
     return f"{raised.value.code}: {raised.value.message}"
 
 
@@ -494,3 +495,78 @@ def test_a_trees_digest_is_the_one_that_stored_runs_name():
         {"43": "a\x00755 2", "f9": "b\x00644 1"},
         {"a": "755 2", "b": "644 1"},
     )
+
+
+def test_escapes_are_spelled_as_documented():
+    assert list(map(quote, ["a\\", "「」é", "\n\r\t\x1b", "\xad\u200b\U000e0001"])) == [
+        *(r"「a\\」", r"「\「\」é」", r"「\n\r\t\u{1b}」", r"「\u{00ad}\u{200b}\u{e0001}」")
+    ]
+
+
+def test_a_group_write_bit_stales_only_the_runs_made_before_it_changed(records):
+    records.flipped = {records.fact(records.run()).bindings[0][0]: ["a.py"]}
+    records.fact(records.run())
+
+    assert records.lines("Base|#") == [
+        "Base: commit aaaaaaa (r1); changed since: 「a.py」",
+        "Base: commit aaaaaaa (r2); changed since: none",
+        "#1 fact stale: 「It holds.」 "
+        "(evidence bound to commit aaaaaaa; r1, worktree_changed; from Session 1)",
+        "#2 verified: 「It holds.」 (evidence bound to commit aaaaaaa; from Session 1)",
+    ]
+    assert records.lines("Gaps") == ["Gaps: no_checkpoint"]
+
+
+def test_an_earlier_binding_is_judged_on_what_the_fact_watches(records):
+    fact = records.fact(records.run("older"), watch=["a.py"])
+    records.reaffirm(fact, records.run("old"))
+
+    assert records.lines("Task")[0].startswith("Task「Title」 (in_progress): verified; 1 active")
+    assert records.capsule().document["claims"][0]["watch"] == ("a.py",)
+
+
+def test_the_pack_tells_a_sub_agent_that_it_cannot_complete(records):
+    records.run(commit="a\n#1 bc")
+    records.own = records.session("s2", role="sub_agent")
+    records.session("s3")
+    for id in ("s1", "s3"):
+        records.end(id, "normally")
+
+    assert records.lines(".*complete") == ["Cannot: complete the Task (role_forbidden)"]
+    assert "commit a1bc;" in records.lines("Last")[0] and not records.lines("Session 1")
+
+
+def test_the_oldest_claims_give_way_first_or_else_the_worst_matches(records):
+    for n in range(20):
+        records.claim("decision", "word " * (n + 25) + "other " * (20 - n))
+
+    def kept(query):
+        return [line.split()[0] for line in records.lines("#", 1300, query)]
+
+    assert kept(None) == [f"#{n}" for n in range(21 - len(kept(None)), 21)]
+    assert kept("word") == [f"#{n}" for n in range(20, 20 - len(kept("word")), -1)]
+    assert 0 < len(kept("word")) < 20 and 0 < len(kept(None)) < 20
+    assert records.lines("Not", 1300)[0].startswith(f"Not listed: {20 - len(kept(None))} decisions")
+
+
+def test_a_query_adds_up_how_well_each_term_matches(records):
+    for text in ("one one one two", "one two two two xx", *["other"] * 5):
+        records.claim("decision", text)
+
+    assert records.lines("Query", query="one two")[0].endswith(": #1–2")
+
+
+def test_a_pack_that_no_budget_holds_points_to_the_text(records):
+    records.claim("next_action", "x" * 10**6)
+    with pytest.raises(Problem, match="resume --text"):
+        records.lines("")
+
+
+def test_a_claim_withdrawn_without_a_reason_or_read_without_a_probe_still_has_its_line(records):
+    claims = [records.fact(records.run()), records.claim("open_item")]
+    records.write(withdraw={"claims": [claims[1].id], "reason": None})
+
+    text = forms.for_person(records.capsule(readable=False), claims, retired=True)
+
+    assert "current HEAD none; verdict: unconfirmed" in text
+    assert text.endswith("#2 open item withdrawn: 「Text.」 (from Session 1)\n")

@@ -121,12 +121,6 @@ def test_ten_thousand_scattered_stale_facts_fit_the_default_budget():
     assert units(text) <= 9000 and "#1, #3, #5" in text and "and 9980 more" in text
 
 
-def test_escapes_are_spelled_as_documented():
-    assert (
-        quote("\\「」\n\r\t\x1b\u200b\U000e0001é") == r"「\\\「\」\n\r\t\u{1b}\u{200b}\u{e0001}é」"
-    )
-
-
 def test_six_claims_and_two_sessions_take_at_most_1500_characters(project):
     project.run("python", "-m", "unittest")
     facts = [
