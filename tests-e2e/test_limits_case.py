@@ -14,21 +14,33 @@ def pict(factors, values, *rest):
     return "\n".join([*(f"f{n}: {listed}" for n in range(factors)), *rest])
 
 
-def stated(name="a", values=("1", "2"), **more):
-    return json.dumps({"factors": [{"factor_id": name, "values": values}], **more})
+def stated(factor=(), **more):
+    return json.dumps(
+        {"factors": [{"factor_id": "a", "values": ["1", "2"], **dict(factor)}], **more}
+    )
 
 
-def with_expression(text):
-    return stated(constraints=[{"expression": text}])
+def with_expression(text, **more):
+    return stated(constraints=[{"expression": text, **more}])
 
 
+REFERENCE = {
+    "item_id": "a",
+    "item_hash": "b" * 64,
+    "field_pointer": "/a",
+    "content_digest": "c" * 64,
+}
 ALL_DIFFER = [f"[f{a}] <> [f{b}];" for a, b in combinations(range(13), 2)]
 ANY_OF_301 = " OR ".join(f"[f{n}] = 1" for n in range(301))
 MODELS = {
     "factors": (lambda: pict(1001, 1), "invalid_input", "1,000 parameters"),
     "values": (lambda: pict(1, 1001), "invalid_input", "1,000 values"),
-    "name": (lambda: stated(name="x" * 257), "invalid_input", "256"),
-    "value": (lambda: stated(values=["x" * 1025]), "invalid_input", "1024"),
+    "name": (lambda: stated({"factor_id": "x" * 257}), "invalid_input", "256"),
+    "value": (lambda: stated({"values": ["x" * 1025]}), "invalid_input", "1024"),
+    "label": (lambda: stated({"label": "x" * 257}), "invalid_input", "256"),
+    "rationale": (lambda: with_expression("1 = 1", rationale="x" * 513), "invalid_input", "512"),
+    "key": (lambda: stated(model_key="x" * 97), "invalid_input", "96"),
+    "weight": (lambda: stated({"weights": {"1": 1_000_001}}), "invalid_input", "1000000"),
     "strength": (lambda: stated(strength=7), "invalid_input", "6 or"),
     "groups": (lambda: pict(1, 2, *["{ f0 }"] * 1001), "invalid_input", "1000"),
     "tuples": (lambda: pict(11, 954), "model_limit", "50,000,000"),
@@ -92,6 +104,14 @@ def test_a_file_past_its_rows(shell, command, rows):
     refuses(user, "pm", "case", *command.split(), code="invalid_input", naming=f"{rows:,} rows")
 
 
+def test_a_header_past_the_first_lines(shell):
+    user = shell("pm-case")
+    (user.folder / "model").write_text(stated())
+    (user.folder / "rows").write_text("Notes\n" * 50 + "a\n1\n")
+
+    refuses(user, "pm", "case", "measure", "model", "rows", code="invalid_input", naming="50 lines")
+
+
 def test_a_write_past_a_limit(shell):
     user = shell("pm-case")
     user.pm("init")
@@ -104,4 +124,9 @@ def test_a_write_past_a_limit(shell):
     refuses(user, "pm", *create, "b", "--title", "x" * 257, code="invalid_input", naming="256")
     refuses(user, "pm", *create, "b", *["--related=a"] * 1001, code="invalid_input", naming="1000")
     refuses(user, *record, *outcome, code="invalid_outcome", naming="512")
+    for more, naming in (({"source_refs": [REFERENCE] * 17}, "16"), ({"recorder": "x" * 97}, "96")):
+        text = json.dumps({"outcome": {"case_id": "c" * 64, "result": "pass", **more}})
+        refuses(user, *record, "--input", text, code="invalid_outcome", naming=naming)
+    coverage = ("pm", "case", "coverage", "suite", "--limit", "100001")
+    refuses(user, *coverage, code="invalid_input", naming="100000")
     refuses(user, *record, "--junit", "large.xml", code="invalid_input", naming=f"{2**28:,} bytes")

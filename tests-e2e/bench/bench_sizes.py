@@ -1,61 +1,68 @@
-"""Suite sizes against the best published, and times against the start-up floor and PICT.
-
-`PM_BENCH_SWEEPS` chooses strengths and efforts. The default takes about six minutes, and
-`2:thorough` about ten more.
-"""
+"""Pairwise suites at the default effort, against the best published sizes and the floor."""
 
 import csv
 import json
-import os
 from itertools import combinations
 from statistics import geometric_mean, median
+from typing import NamedTuple
 
 from bench.harness import FLOOR, time_once
 from support.data import public_data
+from support.suites import numbered
+
+
+class Measured(NamedTuple):
+    model: str
+    rows: int
+    seconds: float
+    times_floor: float
+    mb: float
+    best_known: int
+    pict_rows: str
+    pict_seconds: str
 
 
 def run(bench):
+    sweep = sweeper(bench)
+    sweep(2, "default", "1.008; a median of 10x the floor, and none above 35x")
+    sweep(2, "default", "1.04", classics=True)
+
+
+def listed(name):
+    with public_data(name).open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def sweeper(bench):
+    """A function that measures every model of one kind, prints the table and returns it."""
     shell = bench.shell("pm-case")
-    floor = bench.compare({"floor": (shell, FLOOR)})["floor"].ms / 1000
-    with public_data("models/sizes.tsv").open() as file:
-        records = list(csv.DictReader(file, delimiter="\t"))
-    constrained = [each for each in records if not each["model"].startswith("ca_")]
-    classics = [each for each in records if each not in constrained]
-    sweeps = []
-    for sweep in os.environ.get("PM_BENCH_SWEEPS", "2:default 3:quick 3:default").split():
-        strength, effort = sweep.split(":")
-        sweeps.append(("Constrained", constrained, int(strength), effort))
-        if sweep == "2:default":
-            sweeps.append(("Unconstrained", classics, 2, effort))
     generate(bench, shell, "apache", 2, "quick")  # compiles the kernel
-    for kind, models, strength, effort in sweeps:
-        rows = []
-        for each in (each for each in models if each["strength"] == str(strength)):
-            size, seconds, mb = generate(bench, shell, each["model"], strength, effort)
-            peers = int(each["best_known"]), each["pict_rows"], each["pict_seconds"]
-            rows.append((each["model"], size, seconds, seconds / floor, *peers, mb))
-        header = ["model", "rows", "seconds", "x floor", "best known", "PICT rows", "PICT seconds"]
-        bench.table(f"{kind}, strength {strength}, {effort} effort", [*header, "MB"], rows)
+    floor = bench.compare({"floor": (shell, FLOOR)})["floor"].ms / 1000
+
+    def sweep(strength, effort, targets, classics=False):
+        found = []
+        for each in listed("models/sizes.tsv"):
+            if (each["strength"], each["model"].startswith("ca_")) == (str(strength), classics):
+                size, seconds, mb = generate(bench, shell, each["model"], strength, effort)
+                peers = int(each["best_known"]), each["pict_rows"], each["pict_seconds"]
+                found.append(Measured(each["model"], size, seconds, seconds / floor, mb, *peers))
+        kind = "Unconstrained" if classics else "Constrained"
+        title = f"{kind}, strength {strength}, {effort} effort (targets: {targets})"
+        bench.table(title, [name.replace("_", " ") for name in Measured._fields], found)
+        times = [each.times_floor for each in found]
         print(
-            f"\nRows over best known: {geometric_mean(row[1] / row[4] for row in rows):.4f}. "
-            f"Time over the floor: median {median(row[3] for row in rows):.1f}, "
-            f"most {max(row[3] for row in rows):.1f}."
+            f"\nRows over best known: {geometric_mean(m.rows / m.best_known for m in found):.4f}. "
+            f"Time over the floor: median {median(times):.1f}, most {max(times):.1f}."
         )
+        return found
+
+    return sweep
 
 
 def generate(bench, shell, name, strength, effort):
     """The size of one suite with its seconds and megabytes, once it has been checked."""
     source = json.loads(public_data(f"models/{name}.json").read_text())
-    model = {
-        "strength": strength,
-        "factors": [
-            {"factor_id": f"f{f}", "values": list(map(str, range(level)))}
-            for f, level in enumerate(source["levels"])
-        ],
-        "forbidden_tuples": [
-            {"assignment": {f"f{f}": str(v) for f, v in each}} for each in source["forbidden"]
-        ],
-    }
+    model = numbered(source["levels"], source["forbidden"], strength=strength)
     path = bench.scratch / "model.json"
     path.write_text(json.dumps(model))
     with (bench.scratch / "suite.tsv").open("w+") as suite:

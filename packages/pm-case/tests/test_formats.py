@@ -286,6 +286,8 @@ def test_a_test_for_a_value_that_never_occurs_is_pointed_out(pm_case, host, test
     ("model", "header", "warning"),
     [
         ("A @ 3: 1, 2", "A", "own order is ignored"),
+        ("A: 1, 2,", "A", "one value is empty"),
+        ("A: C#, 2 # two", "A", "needs a line of its own"),
         (": 1, 2", "(unnamed)", "has no name"),
         ("A: 1, 2\nB: <A>, <A>", "A\tB", "line 2: a repeated value"),
     ],
@@ -359,3 +361,8 @@ def test_a_search_shows_its_progress_on_a_terminal_and_clears_it(pm_case, monkey
     *_, last, blank, end = pm_case("generate", BROWSERS).err.split("\r")
 
     assert (last.startswith("Searching: "), blank.isspace(), end) == (True, True, "")
+
+
+def test_yaml_is_not_taken_for_picts_language(pm_case):
+    files = {"m.yml": "factors:\n  - factor_id: a\n    values: [x, y]\n"}
+    assert "is YAML" in pm_case("generate", "m.yml", exit=2, **files).err

@@ -202,6 +202,7 @@ def test_evidence_counts_only_for_selected_cases_under_the_first_oracle():
     assert suite.statuses == {"0x": "unresolved", "0y": "conflict"}
     assert (suite.executed, suite.failing, suite.dropped) == (["0y"], ["0y"], ["1x"])
     assert [*map(suite.counting, ("pass", "fail", "unresolved"))] == [1, 1, 1]
+    assert [*map(standing(*PASSING).counting, ("pass", "fail"))] == [3, 0]
     assert (suite.other_oracles, suite.observed) == ({"other": 3}, ["0x", "0y", "1x"])
     assert (suite.planned_tuples, suite.executed_tuples, suite.gap_count) == (5, 3, 4)
     assert (suite.model_digest, suite.subject_digest) == ("model", "subject")
@@ -270,3 +271,27 @@ def test_doubts_are_named_and_the_rest_are_counted():
     assert impossible.endswith(": a = 1; and 2 more.")
     assert misspelt.endswith("? line 2; line 5.")
     assert doubt_warnings({"impossible": []}) == []
+
+
+def test_a_tuples_number_is_the_hexadecimal_end_of_its_id():
+    layout = Layout(LAYOUT | {"values": [[*"abcde"]] * 3, "negative": [4]}, "model")
+
+    found = layout.id_of((9, 14))
+
+    assert (found[-8:], layout.find(found), layout.space.negative) == ("0000004a", (9, 14), {4})
+
+
+@pytest.mark.parametrize(("excluded", "gaps"), [([], "01xy"), ([[[], [1]]], "0xy")])
+def test_at_strength_one_gaps_and_exclusions_are_single_values(excluded, gaps):
+    parts = {
+        "layout": LAYOUT | {"blocks": [[[0, 1], 1]]},
+        "census": {"feasible_tuples": len(gaps), "excluded_tuples": len(excluded)},
+        "excluded": excluded,
+    }
+    fields = {"model_digest": "model", "subject_digest": "subject"}
+    suite = Standing(fields, lambda kind, _: {"": parts.get(kind)}, Counter())
+
+    found = [place.cells for place in places(suite.gaps())]
+
+    assert "".join(value for cells in found for value in suite.layout.named(cells).values()) == gaps
+    assert set(suite.gap_reasons(found)) == {"not_selected"}

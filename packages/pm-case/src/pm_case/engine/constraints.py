@@ -147,7 +147,7 @@ def _parse(expression: str) -> Tree[Token]:
     except UnexpectedInput as error:
         if getattr(getattr(error, "token", None), "type", None) == "$END":
             raise Fault("the constraint ends too soon", len(expression.rstrip())) from None
-        problem = 'is not part of a constraint, such as IF [a] = "x" THEN [b] > 1;'
+        problem = 'this is not part of a constraint, such as `IF [a] = "x" THEN [b] > 1`'
         raise Fault(problem, error.pos_in_stream or 0) from None
 
 

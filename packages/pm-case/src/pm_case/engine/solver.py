@@ -6,8 +6,9 @@ the same with any version of it.
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import combinations, product
+from itertools import accumulate, combinations, pairwise, product
 from math import prod
+from random import Random
 
 from pm_case.engine.diagrams import FALSE, TRUE, Rule
 from pm_case.engine.space import Cell, Cells, Factors
@@ -32,8 +33,10 @@ class Formula:
         self.solver = Minisat22()
         self._top = 0
         self.variables = {(f, v): self._fresh() for f, values in domains.items() for v in values}
-        for factor, values in domains.items():
-            self._exactly_one([self.variables[factor, value] for value in values])
+        self._cells = list(self.variables)
+        self._spans = list(pairwise([0, *accumulate(map(len, domains.values()))]))
+        for start, end in self._spans:
+            self._exactly_one(list(range(start + 1, end + 1)))
         self.switches = [self._encode(rule, domains) for rule in rules]
 
     def solve(self, cells: Iterable[Cell], switches: Iterable[int] = ()) -> bool:
@@ -56,7 +59,13 @@ class Formula:
 
     def solution(self) -> dict[int, int]:
         truth = self.solver.get_model()
-        return dict(cell for cell, variable in self.variables.items() if truth[variable - 1] > 0)
+        # A factor's variables are consecutive, and only the true one is positive.
+        return dict(self._cells[max(truth[start:end]) - 1] for start, end in self._spans)
+
+    def prefer(self, wanted: Iterable[Cell], unwanted: Iterable[Cell]) -> None:
+        """Have the next search try these cells first."""
+        number = self.variables.__getitem__
+        self.solver.set_phases([*(-number(cell) for cell in unwanted), *map(number, wanted)])
 
     def _fresh(self) -> int:
         self._top += 1
@@ -112,10 +121,7 @@ class Component:
         return formula
 
     def feasible(self, cells: Cells) -> bool:
-        proofs = (1 << self._solutions) - 1
-        for cell in cells:
-            proofs &= self._proofs.get(cell, 0)
-        return bool(proofs) or self._prove(cells)
+        return bool(self._holding(cells)) or self._prove(cells)
 
     def count(self, factors: Factors) -> int:
         if factors not in self._counts:
@@ -129,6 +135,13 @@ class Component:
         if cells not in self._first:
             self._first[cells] = self._descend(list(cells)) if self._formula.solve(cells) else None
         return self._first[cells]
+
+    def _holding(self, cells: Cells) -> int:
+        """The known solutions that hold these cells, as bits."""
+        proofs = (1 << self._solutions) - 1
+        for cell in cells:
+            proofs &= self._proofs.get(cell, 0)
+        return proofs
 
     def _descend(self, chosen: list[Cell]) -> dict[int, int]:
         known, given = self._formula.solution(), dict(chosen)
@@ -149,8 +162,16 @@ class Component:
         last = [(factors[-1], value) for value in self.domains[factors[-1]]]
         for size in range(100, len(factors) - 1, 100):  # fill the cache without deep recursion
             self.allowed(factors[:size])
-        longer = ((*start, cell) for start in self.allowed(factors[:-1]) for cell in last)
-        return list(filter(self.feasible, longer))
+        allowed: list[Cells] = []
+        known = [(cell, self._proofs.get(cell, 0)) for cell in last]
+        for start in self.allowed(factors[:-1]):
+            holding = self._holding(start)
+            allowed += [
+                (*start, cell)
+                for cell, proofs in known
+                if holding & proofs or self.feasible((*start, cell))
+            ]
+        return allowed
 
     def _prove(self, cells: Cells) -> bool:
         if cells in self.dead_ends:
@@ -163,24 +184,25 @@ class Component:
             self.dead_ends[cells] = None
             return False
         if self._solutions < 4096:
-            self._remember(self._formula.solution())
-            self._vary()
+            solution = self._formula.solution()
+            self._remember(solution)
+            self._vary(solution)
         return True
 
     def _remember(self, solution: dict[int, int]) -> None:
+        bit = 1 << self._solutions
         for cell in solution.items():
-            self._proofs[cell] = self._proofs.get(cell, 0) | 1 << self._solutions
+            self._proofs[cell] = self._proofs.get(cell, 0) | bit
         self._solutions += 1
 
-    def _vary(self) -> None:
-        """Steer the next solution away from the last ones, so that it proves more that is new."""
-        wanted = {
-            (f, values[hash((f, self._solutions)) // 1024 % len(values)])
-            for f, values in self.domains.items()
-            if values
-        }
-        variables = self._formula.variables.items()
-        self._formula.solver.set_phases([n if cell in wanted else -n for cell, n in variables])
+    def _vary(self, last: dict[int, int]) -> None:
+        """Steer the next solution away from the last, so that it proves more that is new."""
+        wanted = [(f, self._chance.choice(values)) for f, values in self.domains.items()]
+        self._formula.prefer(wanted, last.items())
+
+    @cached_property
+    def _chance(self) -> Random:
+        return Random(0)
 
 
 def connected(rules: Iterable[Rule]) -> list[tuple[list[int], list[Rule]]]:

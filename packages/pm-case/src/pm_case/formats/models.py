@@ -10,7 +10,7 @@ from pm_case import engine
 from pm_case.model import CaseModel, Strength
 from pm_core.files import parse_document, read_text
 from pm_core.model import parse
-from pm_core.refusal import Refusal
+from pm_core.refusal import Refusal, invalid_file
 
 MAX_FILE_BYTES = 2**25
 
@@ -46,6 +46,8 @@ def read_model_file(
 def read_space(path: Path, options: ModelOptions, warn: Warn) -> engine.Space:
     """A file's space. A refusal names the file, and the line or field at fault."""
     text = read_text(path, MAX_FILE_BYTES)
+    if path.suffix.lower() in (".yaml", ".yml"):  # it would pass for PICT's, and mean nonsense
+        raise invalid_file(path, "is YAML.", "Write the model as JSON, TOML or in PICT's language.")
     if not _OURS.search(text) and path.suffix.lower() not in (".json", ".toml"):
         return _pict_space(text, path, options, warn)
     overrides = {"strength": options.strength, "case_sensitive": options.case_sensitive}

@@ -23,6 +23,10 @@ _SUB_MODEL = re.compile(r"\{([^}]*)\}\s*(?:@\s*(\d{1,4}))?")
 _STATEMENT = re.compile(r'\s*+((?:"(?:\\.|[^\\"])*+"?|\[(?:\\.|[^\\\]])*+\]?|[^;])++);?')
 _WEIGHTED = re.compile(r"(.*)\(\s*+0*([1-9]\d{0,8})(?:\.\d*)?\s*\)")
 _KEEP_ORDER = "Correct the model: parameters come first, then sub-models, then constraints."
+_MEND_CONSTRAINT = (
+    "Correct the constraint. Constraints come last, end with `;`, and have factors in [brackets] "
+    "and text in quotes."
+)
 
 
 class _Value(NamedTuple):
@@ -114,6 +118,10 @@ class _Reader:
                 raise self._fault(f"a parameter has at most {MAX_VALUES:,} values.", remedy=remedy)
         if listed > len(values):
             self._note("a repeated value counts once")
+        if "" in values:
+            self._note("one value is empty; if that is not meant, remove the spare separator")
+        if any(" #" in name for name in values):
+            self._note("a `#` after a value is part of it; a comment needs a line of its own")
         return values
 
     def _value(self, word: str) -> list[_Value]:
@@ -164,7 +172,8 @@ class _Reader:
             except Fault as fault:
                 at = start + fault.offset
                 self._line += text.count("\n", start, at)
-                raise self._fault(f"{fault.problem}.", at - text.rfind("\n", 0, at)) from None
+                column = at - text.rfind("\n", 0, at)
+                raise self._fault(f"{fault.problem}.", column, _MEND_CONSTRAINT) from None
             else:
                 expression, rationale = statement[1], f"line {self._line}"
                 yield self._checked(Constraint, expression=expression, rationale=rationale)

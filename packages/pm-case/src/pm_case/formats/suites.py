@@ -127,7 +127,7 @@ class _SuiteFile:
         choices = ((start, separator) for start in range(len(early)) for separator in "\t,;")
         best = max(choices, key=named, default=None)
         if not (best and named(best)):
-            remedy = "Name the factors in its first row."
+            remedy = f"Name the factors in one of its first {_HEADER_LINES} lines."
             raise invalid_file(self._path, "has no header.", remedy, line=1)
         return best
 
