@@ -65,8 +65,11 @@ def test_the_minimum_usable_budget_is_exact(pm, refused):
     for _ in range(3):
         pm.create("x" * 400)
 
-    least = refused(list_items, pm.host, budget=50).details["minimum_usable_budget"]
+    refusal = refused(list_items, pm.host, budget=50)
 
+    least = refusal.details["minimum_usable_budget"]
+    assert refusal.details["required_estimated_tokens"] == least
+    assert f"--budget {least}." in refusal.remedy
     assert len(list_items(pm.host, budget=least).rows) == 1
     assert refused(list_items, pm.host, budget=least - 1).code == "output_budget"
     assert refused(list_items, pm.host, budget=0).details == {"field": "budget"}
@@ -75,6 +78,7 @@ def test_the_minimum_usable_budget_is_exact(pm, refused):
 def test_what_no_budget_can_hold_says_so(pm):
     too_big = fit_envelope(pm.host, envelope(Echo(rows=[{"a": "x" * 40_000}])), 10**6)
     assert too_big.document()["refusal"]["details"]["minimum_usable_budget"] is None
+    assert "--budget" not in too_big.body.remedy
     assert fit_envelope(pm.host, too_big).exit_code == 2
 
 
@@ -138,3 +142,54 @@ def test_nested_fields_give_way_to_the_budget_too(pm):
     shown = get_item(pm.host, id="a", budget=1600)
     assert shown.shortened
     assert shown.item["plan"]["step0"][0].startswith("word word")
+
+
+def test_a_refusals_envelope_has_every_member():
+    document = envelope(Refusal("code", "Wrong.", "Mend.", {"field": "a"})).document()
+    assert document.pop("receipt")["hard_ceiling_bytes"] == 32768
+    assert document == {
+        "schema_version": 1,
+        "ok": False,
+        "exit_code": 2,
+        "owner_id": None,
+        "revision": None,
+        "scope": "selected_owner",
+        "refusal": {
+            "code": "code",
+            "message": "Wrong.",
+            "remedy": "Mend.",
+            "retryable": False,
+            "details": {"field": "a"},
+        },
+        "source_completeness": "not_evaluated",
+        "output_complete": True,
+        "returned": 0,
+        "omitted": 0,
+        "next_cursor": None,
+        "warnings": [],
+    }
+
+
+def test_a_results_envelope_has_every_member():
+    result = Echo(rows=[], owner_id="a", revision="r", warnings=["Mind."], shortened=True)
+    assert envelope(result).document() | {"receipt": None} == {
+        "schema_version": 1,
+        "ok": True,
+        "owner_id": "a",
+        "revision": "r",
+        "scope": "selected_owner",
+        "data": {"rows": []},
+        "source_completeness": "selected_owner",
+        "output_complete": False,
+        "returned": 1,
+        "omitted": 0,
+        "next_cursor": None,
+        "warnings": ["Mind."],
+        "receipt": None,
+    }
+
+
+@pytest.mark.parametrize("character", "\x00\r\b\f")
+def test_a_control_that_json_would_escape_is_spelled_out_too(character):
+    [row] = envelope(Echo(rows=[{"a": character}])).document()["data"]["rows"]
+    assert row == {"a": f"<U+{ord(character):04X}>"}

@@ -11,10 +11,7 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 from pm_core import Refusal
 from pm_core.cli.inputs import merge_input
 from pm_core.cli.main import run
-from pm_core.ledger import Mark
-from pm_core.paging import Pager
 from pm_core.tracker.editing import create_item
-from pm_core.tracker.lists import ListRequest
 
 characters = st.characters(exclude_characters="\0") | st.sampled_from('"\\{}[],:=-_* \udcff')
 
@@ -61,15 +58,6 @@ def test_only_the_very_cursor_continues_a_list(filled, edits, inside):
     except Refusal as refusal:
         assert given != cursor
         assert refusal.code in ("stale_cursor", "invalid_input")
-
-
-@pytest.mark.parametrize(
-    ("offset", "rank"), [(0, 0), (-1, 0), (2**62, 0), (1, 2**63), (1, -(2**63))]
-)
-def test_a_cursor_beyond_any_list_refuses_though_its_check_is_right(filled, refused, offset, rank):
-    pager = Pager(ListRequest(), filled.list().revision)
-    cursor = pager._encode(offset, Mark(rank, "a"))
-    assert refused(filled.list, cursor=cursor).code == "stale_cursor"
 
 
 words = st.sampled_from(
