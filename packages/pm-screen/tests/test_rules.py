@@ -1,8 +1,10 @@
+from collections import Counter
+
 import pytest
 from pydantic import TypeAdapter
 
-from pm_screen import Protocol, Vector, derive_eligibility
-from pm_screen.rules.tally import cohens_kappa
+from pm_screen import Protocol, Vector, derive_eligibility, read_screening
+from pm_screen.rules.tally import cohens_kappa, under
 from support.screenings import CRITERIA, definition, entry, vector
 
 TWO = {"reviewer_slots": ["first", "second"]}
@@ -80,3 +82,32 @@ def test_kappa_matches_a_worked_example_and_is_undefined_without_variety():
 
 def test_kappa_is_negative_for_reviewers_who_never_agree():
     assert cohens_kappa({("y", "n"): 3, ("n", "y"): 3}) == -1
+
+
+def test_a_vector_that_excludes_nothing_still_names_what_is_unknown():
+    assert eligibility(vector(trial="unknown")) == ("uncertain", None, [], ["trial"])
+
+
+def test_a_maybe_claims_no_evidence(review):
+    review.begin(1).vote("r1", "maybe")
+    (vote,) = read_screening(review.host, "review").assessments
+    assert [finding.evidence_refs for finding in vote.vector] == [[], [], []]
+
+
+def test_equal_answers_conflict_when_only_one_has_the_evidence(review):
+    review.create_screening(**definition([entry("a")], **TWO))
+    review.assess("a", vector(), "first")
+    review.assess("a", vector(bare=["topic"]), "second")
+    assert review.dispositions() == {"a": "conflict"}
+
+
+def test_a_record_with_only_some_of_its_votes_is_pending(review, refused):
+    review.begin(1, **TWO).vote("r1", "include", "first")
+    assert review.screening_report().pending == 1
+    with refused("unfinished", "lack votes: 1"):
+        review.advance_screening()
+
+
+def test_the_commonest_reason_comes_first_and_ties_go_by_name():
+    counts = Counter({"primary c": 1, "primary a": 1, "primary b": 2, "reason d": 9})
+    assert list(under("primary", counts)) == ["b", "a", "c"]
