@@ -190,3 +190,21 @@ def test_a_new_file_beside_a_tag_that_was_already_tracked_is_content(project):
     project.fact()
     project.sh("touch t/new.py")
     assert project.verdicts() == ["stale"]
+
+
+def test_a_repository_is_still_read_where_git_is_not_installed(proved, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert proved.verdicts() == ["verified"]
+
+    (proved.folder / "new.py").touch()
+
+    assert proved.verdicts() == ["stale"]
+
+
+def test_a_ledger_that_came_with_a_clone_is_not_adopted(make_project):
+    origin = make_project("true")
+    origin.begin(new_task="Theirs")
+    origin.host.close()
+    origin.sh("git init -q; git add -f .memprove; git commit -qm first; git clone -q . ../clone")
+
+    assert origin.seen_from("../clone").list_tasks().total == 0

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import subprocess
 import sys
 import tomllib
 
@@ -139,3 +140,8 @@ def test_any_input_gives_a_usable_event_or_none(said, place, noise):
         if event := hook.parse_event(data):
             assert os.path.isdir(event.folder)
             assert not event.session or shlex.quote(event.session) == event.session
+
+
+def test_the_hook_command_exits_0_with_the_pack(project):
+    command = [sys.executable, "-m", "memprove", "hook", "session-start"]
+    assert b"\nPack: " in subprocess.check_output(command, input=b"{}", cwd=project.folder)

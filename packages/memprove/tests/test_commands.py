@@ -1,12 +1,15 @@
 """The command line: what it prints, and how it exits."""
 
+import fcntl
 import gc
 import json
 import os
 import runpy
 import shlex
+import signal
 import subprocess
 import sys
+import termios
 
 import pytest
 
@@ -146,3 +149,26 @@ def test_an_answer_that_cannot_be_printed_is_not_called_unwritten(project, outpu
 
     assert done.returncode == status and b"Nothing was written" not in done.stderr
     assert "Keep it." in project.pack()
+
+
+def test_ctrl_c_at_a_terminal_reaches_the_command_once_even_with_stdin_redirected(project):
+    counts = (
+        "import signal, time; seen = []; signal.signal(2, lambda *_: seen.append(1));"
+        "print('ready')\nwhile not seen: time.sleep(0.01)\ntime.sleep(0.3); exit(40 + len(seen))"
+    )
+    keyboard, terminal = os.openpty()
+
+    def at_the_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        os.setsid()
+        fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
+
+    command = [sys.executable, "-m", "memprove", "run", "--", sys.executable, "-c", counts]
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "cwd": project.folder}
+    with subprocess.Popen(command, preexec_fn=at_the_terminal, **options) as running:
+        assert running.stdout.readline() == b"ready\n"
+        os.write(keyboard, b"\x03")
+    os.close(keyboard)
+    os.close(terminal)
+
+    assert running.returncode == 41
