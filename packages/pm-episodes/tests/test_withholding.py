@@ -8,6 +8,7 @@ from hypothesis import given, settings, strategies as st
 from pm_core import Refusal
 from pm_core.tracker.catalog import OPERATIONS
 from pm_episodes import TrackerAdapter, define_episode_specification, open_pm_episode
+from pm_episodes.tracker.withholding import divide
 from support.data import CORPUS
 
 SAMPLE = (CORPUS / "episodes/close-the-duplicate.toml").read_text()
@@ -206,3 +207,11 @@ def test_reading_a_withheld_item_is_like_reading_one_that_never_was():
     session = open_pm_episode(world(["alpha"]))
 
     assert session.step(act("get", id="key")) == session.step(act("get", id="ghost"))
+
+
+def test_only_an_edit_is_divided_and_an_address_alone_is_not_run():
+    request = {"id": "login", "op": "key", "revision": "0" * 64, "body": "Secret"}
+    withheld = [("items", "*", "body")]
+
+    assert divide("update", request, withheld) == (None, {"body": "Secret"})
+    assert divide("a_plugins_own", request, withheld) == (request, None)
