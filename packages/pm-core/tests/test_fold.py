@@ -115,3 +115,17 @@ def test_a_resolution_keeps_only_a_single_creation_that_it_has_seen():
     births = [BIRTH, step("b", y="0"), step("c", z="0"), step("d", "ab")]
     for named in "cdz":
         assert outcome(*births, step("e", "d", keep=named)) == ({"x": "0"}, {"creation": "abc"})
+
+
+def test_creations_under_different_keys_are_two():
+    assert outcome(step("a", op="p", x="0"), step("b", op="q", x="1"))[1] == {"creation": "ab"}
+
+
+def test_creations_are_one_through_any_chain_of_likenesses():
+    births = [step("c", op="k", x="0"), step("b", op="k", x="1"), step("a", x="0")]
+    assert "creation" not in outcome(*births)[1]
+
+
+def test_a_creation_that_two_clones_both_kept_stays_kept():
+    history = [BIRTH, step("b", y="0"), step("c", "b", keep="b"), step("d", "ab", keep="b")]
+    assert outcome(*history) == ({"y": "0"}, {})

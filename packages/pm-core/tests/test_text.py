@@ -2,7 +2,7 @@ import pytest
 
 from pm_core.model import parse
 from pm_core.references import ArtifactRef, NativeRef
-from pm_core.text import as_text, check_text, fault, inert_json, mask, shorten
+from pm_core.text import as_text, check_text, fault, folded, inert_json, mask, shorten
 
 RANDOM = "a1B2c3D4e5" * 4
 CREDENTIALS = [
@@ -114,3 +114,11 @@ def test_keys_and_nested_strings_are_made_inert():
 
 def test_a_value_that_is_not_a_string_reads_as_json():
     assert [as_text("a"), as_text(["a", None])] == ["a", '["a",null]']
+
+
+def test_names_are_folded_alike_in_and_beyond_ascii():
+    assert [folded(name) for name in ("STRASSE", "Straße", "E\u0301")] == [
+        "strasse",
+        "strasse",
+        "é",
+    ]
