@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from pm_case.engine.constraints import Fault, Language
+from pm_case.engine.constraints import Fault, Language, compile_constraints
 from pm_case.engine.diagrams import Builder, TooComplex
 from pm_case.formats.models import ModelOptions, read_space
 from pm_case.model import CaseModel
@@ -51,6 +51,8 @@ def test_a_constraint_allows_exactly_the_rows_that_it_means(tmp_path, constraint
         ('[n] = "1"', "text stands where a number is needed; quote text", 6),
         ("[n] = 1 OR [n]", "a number stands where a condition is needed", 11),
         ("IF [n] = 1  ", "ends too soon", 10),
+        ("1 = 1 AND ([n] = 1) = 1", "a condition cannot be compared", 11),
+        ("[n] = 1 OR -2 * [n]", "a number stands where a condition is needed", 11),
         ("[n] = = 1", "is not part of a constraint", 6),
         ("[n] = 1e99 * 1e99 * 1e99 * 1000", "more than 300 digits", 0),
     ],
@@ -77,3 +79,59 @@ def test_a_diagram_is_given_up_at_the_step_past_its_allowance():
     assert summed(7)
     with pytest.raises(TooComplex, match="more than 6 steps"):
         summed(6)
+
+
+def language_of(factors, **more):
+    return Language(CaseModel(**model_of(factors, [], **more)))
+
+
+def test_polarity_is_that_of_the_named_factor_alone():
+    factors = {"a (old)": ["1", "2"], "b": ["1", "2"]}
+    language = language_of(factors, negative=[("a (old)", "2"), ("b", "2")])
+
+    rule = language.compile("", r"IsNegative(a (old\))")
+
+    assert [row for row in product(range(2), repeat=2) if rule.allows(row)] == [(1, 0), (1, 1)]
+
+
+@pytest.mark.parametrize(("sensitive", "allowed"), [(False, [True, True]), (True, [True, False])])
+def test_letter_case_counts_only_on_request(sensitive, allowed):
+    rule = language_of({"t": ["x", "X"]}, case_sensitive=sensitive).compile("", '[t] = "x"')
+
+    assert [rule.allows([0]), rule.allows([1])] == allowed
+
+
+@pytest.mark.parametrize(
+    ("test", "mismatched"),
+    [
+        ('[t] = "z"', True),
+        ("[n] <> 3", True),
+        ('[t] IN {"z", "x"}', True),
+        ('[t] NOT LIKE "z*" AND [t] LIKE "x"', True),
+        ('[t] IN {"x", "y"}', False),
+        ('[t] LIKE "*"', False),
+        ("[n] < 0", False),
+    ],
+)
+def test_a_test_for_a_value_that_never_occurs_is_noticed(test, mismatched):
+    language = language_of({"n": ["1", "2"], "t": ["x", "y"]})
+
+    assert language.compile("", test).mismatched is mismatched
+
+
+def test_a_constraint_at_its_limits_is_read_and_one_past_them_is_not():
+    language = language_of({f"f{n}": ["1", "2"] for n in range(301)})
+    terms = [f"[f{n}] = 1" for n in range(301)]
+
+    assert len(language.compile("", " OR ".join(terms[1:]).ljust(100_000)).factors) == 300
+    for text, limit in ((" OR ".join(terms), "300 factors"), (terms[0].ljust(100_001), "100,000")):
+        with pytest.raises(Fault, match=limit):
+            language.compile("", text)
+
+
+def test_a_fault_in_a_model_names_its_constraint_and_its_character(refused):
+    constraints = [{"expression": each} for each in ('[os] = "mac"', "[os] = [cpu]")]
+
+    refusal = refused(compile_constraints, CaseModel(**model_of(constraints=constraints)))
+
+    assert refusal.message == "constraints.1: names an unknown factor (at character 8)."

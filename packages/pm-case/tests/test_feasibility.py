@@ -139,3 +139,58 @@ def test_the_rule_of_negative_values_is_blamed_only_if_it_is_needed(forbidden, c
 def test_a_kept_row_that_breaks_a_constraint_is_refused():
     with pytest.raises(Refusal, match=r"breaks forbidden_tuples\.0"):
         kept_rows(space_of([2, 2], [[(0, 1), (1, 0)]]), given_rows((1, 0)))
+
+
+def test_a_row_with_two_negative_values_is_not_valid():
+    space = space_of([2, 2], negative=[(0, 1), (1, 1)])
+
+    assert [*map(space.is_valid, [(0, 0), (0, 1), (1, 1)])] == [True, True, False]
+
+
+def test_of_two_separate_causes_the_smaller_is_named():
+    space = space_of([2] * 4, [[(0, 0), (1, 0)], [(0, 0), (1, 1)], [(2, 0), (3, 0)]])
+
+    assert engine.excluding(space, ((0, 0), (2, 0), (3, 0))) == ["forbidden_tuples.2"]
+
+
+def test_an_unsatisfiable_model_names_each_constraint_by_its_line_or_else_its_field(refused):
+    rules = [("[f0] = 0", "line 7"), ("[f1] = 0", None), ("[f0] = 1", "Since line 9")]
+    constraints = [{"expression": text, "rationale": why} for text, why in rules]
+
+    refusal = refused(space_of, [2, 2], constraints=constraints)
+
+    assert refusal.message == "No case can meet line 7 and constraints.2."
+    assert refusal.details == {"constraints": ["constraints.0", "constraints.2"]}
+
+
+def test_mandatory_cases_must_be_valid_and_are_kept_first(refused):
+    model = {"forbidden": [[(0, 1), (1, 0)]], "mandatory_cases": [{"f0": "1", "f1": "1"}]}
+
+    assert kept_rows(space_of([2, 2], **model), given_rows((0, 0))) == given_rows((1, 1), (0, 0))
+    model["mandatory_cases"].append({"f0": "1", "f1": "0"})
+    refusal = refused(space_of, [2, 2], **model)
+    assert refusal.message == "mandatory_cases.1: breaks forbidden_tuples.0."
+
+
+def test_partial_rows_that_differ_in_a_factor_never_share_a_case():
+    seeds = given_rows([None, 0, None], [None, 1, None], [None, 2, None], [0, 3, None])
+
+    assert kept_rows(space_of([2, 4, 2]), seeds) == seeds
+
+
+@pytest.mark.parametrize(
+    ("levels", "more", "counted"),
+    [
+        ([3, 3, 2], {}, 21),
+        ([3, 3, 2], {"groups": [{"factors": ["f0", "f1", "f2"], "strength": "max"}]}, 21 + 18),
+        ([1, 1, 1], {}, 3 * 4),
+    ],
+)
+def test_the_limit_on_tuples_is_exact(monkeypatch, refused, levels, more, counted):
+    monkeypatch.setattr("pm_case.engine.space.MAX_TUPLES", counted)
+    space_of(levels, **more)
+    monkeypatch.setattr("pm_case.engine.space.MAX_TUPLES", counted - 1)
+
+    refusal = refused(space_of, levels, **more)
+
+    assert (refusal.code, refusal.details["limit"]) == ("model_limit", counted - 1)

@@ -261,18 +261,7 @@ def test_json_and_toml_refuse_an_unknown_factor(pm_case, model):
     assert "names an unknown factor" in printed.err
 
 
-@pytest.mark.parametrize(
-    ("test", "warned"),
-    [
-        ('[B] = "z"', True),
-        ("[A] <> 3", True),
-        ('[B] IN {"x", "z"}', True),
-        ('[B] NOT LIKE "z*"', True),
-        ('[B] IN {"x", "y"}', False),
-        ('[B] LIKE "*"', False),
-        ("[A] < 0", False),
-    ],
-)
+@pytest.mark.parametrize(("test", "warned"), [('[B] = "z"', True), ('[B] = "x"', False)])
 def test_a_test_for_a_value_that_never_occurs_is_pointed_out(pm_case, host, test, warned):
     model = f"A: 1, 2\nB: x, y\nIF {test} THEN [A] > 0;"
     warning = "is it misspelt? line 3."
