@@ -37,6 +37,7 @@ LIMITS = {
     "comment": (["comment", "a", *words(PROSE)], "1000000"),
     "reason": (["close", "a", *words(PROSE)], "1000000"),
     "tag": (["create", "A", "--tag", "x" * 97], "96"),
+    "type": (["create", "A", "--type", "x" * 97], "96"),
     "assignee": (["create", "A", "--assignee", "x" * 97], "96"),
     "author": (["create", "A", "--author", "x" * 97], "96"),
     "tags": (["create", "A", *several("--tag", 257)], "256"),

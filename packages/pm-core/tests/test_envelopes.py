@@ -193,3 +193,14 @@ def test_a_results_envelope_has_every_member():
 def test_a_control_that_json_would_escape_is_spelled_out_too(character):
     [row] = envelope(Echo(rows=[{"a": character}])).document()["data"]["rows"]
     assert row == {"a": f"<U+{ord(character):04X}>"}
+
+
+def test_a_budget_keeps_every_row_that_fits(pm):
+    for _ in range(4):
+        pm.create("x" * 400)
+    whole = pm.list()
+    for rows, page in [(4, whole), *((4 - steps, whole.cut(steps)) for steps in (1, 2))]:
+        exact = envelope(page).estimate()
+        assert len(list_items(pm.host, budget=exact).rows) == rows
+        assert len(list_items(pm.host, budget=exact - 1).rows) == rows - 1
+    assert len(fit_envelope(pm.host.replace(budget=exact), envelope(whole)).body.rows) == 2
