@@ -5,16 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePath
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from xml.etree.ElementTree import ParseError, iterparse
 
 from memprove.evidence.stamps import stamp
 from memprove.rules.outcomes import Count
+from pm_core.junit import SUITES, name_of, result_of, tag
 
-_ROOTS = ("testsuites", "testsuite")
-_FAILURES = {"failure", "error"}
 _DECLARED = ("failures", "errors")
-# GoogleTest and CTest mark a disabled test with an attribute, not with <skipped/>.
-_NOT_RUN = {"skipped", "notrun", "disabled"}
 
 
 class Reports:
@@ -51,7 +48,7 @@ def _files(folder: Path, glob: str) -> Iterator[Path]:
 def _begins_report(path: Path) -> bool:
     with suppress(OSError, ParseError, ValueError, LookupError), path.open("rb") as file:
         _, root = next(iterparse(file, ("start",)))
-        return _tag(root) in _ROOTS
+        return tag(root) in SUITES
     return False
 
 
@@ -66,23 +63,14 @@ def count_report(path: Path) -> Count | None:
     try:
         with path.open("rb") as file:
             for _, element in iterparse(file):
-                if _tag(element) == "testcase":
-                    said = {*map(_tag, element), element.get("status")}
-                    if said & _FAILURES:
-                        failed += 1
-                    elif not said & _NOT_RUN:
-                        names.append(_name(element))
+                if tag(element) == "testcase":
+                    result = result_of(element)
+                    failed += result == "fail"
+                    if result == "pass":
+                        names.append(name_of(element))
                     element.clear()
-                elif _tag(element) in _ROOTS:  # a suite can fail outside its cases
+                elif tag(element) in SUITES:  # a suite can fail outside its cases
                     declared |= any(element.get(key, "").strip("0") for key in _DECLARED)
     except ParseError:
         failed += 1
     return Count(len(names), max(failed, declared), names)
-
-
-def _name(case: Element) -> str:
-    return ".".join(filter(None, (case.get("classname"), case.get("name"))))
-
-
-def _tag(element: Element) -> str:
-    return element.tag.rpartition("}")[2]

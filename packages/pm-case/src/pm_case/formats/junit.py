@@ -3,25 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from junitparser import Attr, JUnitXml, JUnitXmlError, Properties, TestCase, TestSuite
-
-from pm_case.rules.runs import CASE_PROPERTY, SUITE_PROPERTY, Ran, Verdict
+from pm_case.rules.runs import CASE_PROPERTY, SUITE_PROPERTY, Ran
 from pm_core.files import decode, read_bytes
+from pm_core.junit import SUITES, name_of, result_of, tag
 from pm_core.refusal import invalid_file
 from pm_digest import digest, sha256
 
 MAX_REPORT_BYTES = 2**28
 _CASE_ID = re.compile(r"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])")
-_NOT_RUN = frozenset({"notrun", "disabled", "skipped"})
-"""GoogleTest and CTest say so only in a test's `status`."""
-
-Child = TypeVar("Child")
-
-
-class _Test(TestCase):
-    status = Attr("status")
 
 
 class Reports(NamedTuple):
@@ -53,7 +45,7 @@ def read_reports(
         for test, properties in _tests(_parsed(data, path)):
             if properties.get(SUITE_PROPERTY, suite_id) != suite_id:
                 continue
-            name = ".".join(filter(None, (test.classname, test.name)))
+            name = name_of(test)
             declared = properties.get(CASE_PROPERTY)
             if declared is not None and declared not in known:
                 raise invalid_file(
@@ -62,9 +54,9 @@ def read_reports(
                     "Run the tests over this suite's cases, which `pm case export ID` lists.",
                 )
             if found := declared or named_in(name) or whole_file:
-                tests.append(Ran(name, found, _verdict(test)))
+                tests.append(Ran(name, found, result_of(test)))
             else:
-                stray += _verdict(test) == "fail"
+                stray += result_of(test) == "fail"
     if not tests:
         raise invalid_file(
             files[0] if len(files) == 1 else "junit",
@@ -87,44 +79,35 @@ def _files(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
-def _parsed(data: bytes, path: Path) -> JUnitXml:
+def _parsed(data: bytes, path: Path) -> Element:
     remedy = "Name a complete JUnit XML report, such as `pytest --junitxml FILE` writes."
     # Shells re-encode a redirected report without correcting what it declares.
     text = re.sub(r"\A(\s*)<\?xml\s[^>]*>", r"\1", decode(data, path))
     try:
-        return JUnitXml.fromstring(text)
-    except SyntaxError as error:
-        line = getattr(error, "position", [None])[0]
-        raise invalid_file(path, "is not well-formed XML.", remedy, line=line) from None
-    except JUnitXmlError:
-        raise invalid_file(path, "holds no testsuite or testsuites element.", remedy) from None
+        root = fromstring(text)
+    except ParseError as error:
+        raise invalid_file(
+            path, "is not well-formed XML.", remedy, line=error.position[0]
+        ) from None
+    if tag(root) not in SUITES:
+        raise invalid_file(path, "holds no testsuite or testsuites element.", remedy)
+    return root
 
 
-def _tests(report: JUnitXml) -> Iterator[tuple[_Test, dict[str, str]]]:
+def _tests(report: Element) -> Iterator[tuple[Element, dict[str, str]]]:
     """Every test with the properties that apply to it. Node puts tests straight under the root."""
-    pending: list[tuple[JUnitXml | TestSuite, dict[str, str]]] = [(report, {})]
+    pending: list[tuple[Element, dict[str, str]]] = [(report, {})]
     while pending:
         holder, inherited = pending.pop()
         shared = inherited | _properties(holder)
-        for test in _children(holder, _Test):
+        for test in holder.iterfind("{*}testcase"):
             yield test, shared | _properties(test)
-        pending += ((suite, shared) for suite in _children(holder, TestSuite))
+        pending += ((suite, shared) for suite in holder if tag(suite) in SUITES)
 
 
-def _properties(element: JUnitXml | TestSuite | TestCase) -> dict[str, str]:
+def _properties(element: Element) -> dict[str, str]:
     return {
-        each.name: (each.value or "").strip()
-        for group in _children(element, Properties)
-        for each in group
-        if each.name in (CASE_PROPERTY, SUITE_PROPERTY)
+        name: each.get("value", "").strip()
+        for each in element.iterfind("{*}properties/{*}property")
+        if (name := each.get("name", "")) in (CASE_PROPERTY, SUITE_PROPERTY)
     }
-
-
-def _children(element: JUnitXml | TestSuite | TestCase, kind: type[Child]) -> Iterator[Child]:
-    yield from element.iterchildren(kind)  # type: ignore[no-untyped-call]
-
-
-def _verdict(test: _Test) -> Verdict:
-    if test.is_failure or test.is_error:
-        return "fail"
-    return "unresolved" if test.is_skipped or test.status in _NOT_RUN else "pass"
