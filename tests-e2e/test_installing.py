@@ -83,3 +83,13 @@ def test_a_wheel_installs_but_never_sends_pip_to_look_for_a_sibling(own_shell, w
     installed = user.pm("package", "install", project, wheels["pm-episodes"])
 
     assert [row["name"] for row in installed["data"]["rows"]] == ["episode"]
+
+
+def test_messages_are_utf_8_whatever_the_code_page(shell):
+    user = shell("memprove")
+    user.run("memprove", "begin", "--new-task", "Harden it")
+    edit = ("python", "-c", "open('不在', 'w').close()")
+
+    said = user.run("memprove", "run", "--", *edit, env={"PYTHONIOENCODING": "cp1252"}).stderr
+
+    assert "「不在」 changed" in said

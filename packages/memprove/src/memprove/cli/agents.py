@@ -1,6 +1,5 @@
 """The commands that connect agent clients."""
 
-import gc
 import os
 from pathlib import Path
 from typing import Any
@@ -74,5 +73,4 @@ def serve() -> None:
     from pm_core.extras import require_extra
 
     require_extra("mcp", "mcp", distribution="memprove")
-    gc.enable()
     serve(os.environ.get(PROJECT_VARIABLE) or os.environ.get("CLAUDE_PROJECT_DIR") or ".")

@@ -1,19 +1,17 @@
 """The `memprove` command. Whatever goes wrong becomes one line on stderr and an exit status."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
 
-REFUSED, USAGE, DAMAGED, INTERRUPTED, PIPE_CLOSED = 1, 2, 5, 130, 141
+from pm_core.cli.main import INTERRUPTED, PIPE_CLOSED, as_process, as_refusal
+
+REFUSED, USAGE, DAMAGED = 1, 2, 5
 _REMEDIES = {"ledger_damaged": "Put back a copy of it."}
 
 
 def main() -> None:
-    gc.disable()  # one short command makes many objects and no cycles worth finding
-    status = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status - 2**32 if status >= 2**31 else status)  # Windows takes a signed number
+    as_process(run)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -43,7 +41,6 @@ def run(arguments: Sequence[str]) -> int:
 
 def _refuse(error: Exception) -> int:
     from memprove.cli.common import tell
-    from pm_core.cli.main import as_refusal
     from pm_core.text import inert
 
     refusal = as_refusal(error)

@@ -2,10 +2,11 @@
 
 import _thread
 import gc
+import io
 import os
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
     import click
@@ -32,13 +33,21 @@ INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
 def main() -> None:
+    as_process(run)
+
+
+def as_process(program: Callable[[Sequence[str]], int]) -> NoReturn:
+    """Give this process to a function from the command line to an exit status."""
     # Imports make many objects and no garbage, so collecting during them, or while the
     # interpreter shuts down, is a tenth of a short command's time for nothing.
     gc.set_threshold(200_000)
     sys.unraisablehook = _interrupt_again
-    status = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):  # on Windows a pipe would get the local code page
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    status = program(sys.argv[1:])
     gc.freeze()
-    sys.exit(status)
+    sys.exit(status - 2**32 if status >= 2**31 else status)  # Windows takes a signed number
 
 
 def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
