@@ -18,7 +18,7 @@ LEAST_PERCENT = 95
 
 
 def measure(name, arguments):
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         report = Path(scratch, "coverage.json")
         command = [sys.executable, "-m", "pytest", FOLDERS[name] / "tests", *arguments]
         command += [f"--cov={package(name)}", f"--cov-report=json:{report}"]

@@ -203,6 +203,15 @@ def test_with_a_truncated_ledger(each_write):
     each_write(check)
 
 
+def test_with_too_small_a_budget_nothing_is_done_unless_it_is_reported(each_write):
+    def check(write):
+        if write.step.argv[0] == "pm":
+            small = write._replace(step=write.step._replace(line=f"{write.step.line} --budget 1"))
+            assert (write.before if small.run().returncode else write.after) == write.state()
+
+    each_write(check)
+
+
 def test_into_a_closed_pipe(each_write):
     def check(write):
         reader, pipe = os.pipe()

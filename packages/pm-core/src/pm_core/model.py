@@ -120,9 +120,13 @@ def _problem(error: Mapping[str, Any]) -> str:
             return f"must be one of {context['expected_tags']}"
         case "string_unicode":
             return "is not valid Unicode"
+        case "union_tag_not_found":
+            return f"needs its {context['discriminator']}"
+        case "tuple_type":
+            return "must be a list"
         case "model_type":
             return "must be an object"
         case "string_pattern_mismatch":
             return _PATTERNS.get(context["pattern"], f"must match {context['pattern']}")
     message: str = error["msg"]
-    return re.sub("^(Input|String|List|Dictionary|Value) | after validation", "", message)
+    return re.sub("^(Input|String|List|Tuple|Dictionary|Value) | after validation", "", message)

@@ -21,7 +21,7 @@ def sync(pm: Invocation, folder: str | None) -> None:
     """
     from pm_core.sync.sharing import sync_tracker
 
-    pm.show(sync_tracker(folder, path=pm.pm_path, author=pm.author))
+    pm.report(sync_tracker(folder, path=pm.pm_path, author=pm.author))
 
 
 @command()
@@ -33,7 +33,7 @@ def join(pm: Invocation, folder: str) -> None:
     """
     from pm_core.sync.sharing import join_tracker
 
-    pm.show(join_tracker(folder, path=pm.pm_path, author=pm.author))
+    pm.report(join_tracker(folder, path=pm.pm_path, author=pm.author))
 
 
 @command()
@@ -54,4 +54,4 @@ def redact(pm: Invocation, value: str, dry_run: bool) -> None:
     elif value == "-":
         data = sys.stdin.buffer.read(_MAX_STDIN_BYTES)
         value = decode(data, "stdin").strip("\ufeff\r\n")
-    pm.show(erasing.redact(pm.host, value, dry_run=dry_run))
+    pm.report(erasing.redact(pm.host, value, dry_run=dry_run))

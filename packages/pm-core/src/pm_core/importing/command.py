@@ -18,4 +18,4 @@ def import_command(pm: Invocation, path: Path) -> None:
     from pm_core.importing.moving import import_tracker
 
     bar = partial(progress, "Importing")
-    pm.show(import_tracker(path, path=pm.pm_path, author=pm.author, progress=bar))
+    pm.report(import_tracker(path, path=pm.pm_path, author=pm.author, progress=bar))

@@ -78,7 +78,7 @@ def evaluate(
 
         write_report(evaluation, policy, html)
     summary, resumed = dict(evaluation.summary), evaluation.resumed
-    pm.show(Evaluated(**summary, resumed=resumed, out=str(out), warnings=_warnings(evaluation)))
+    pm.report(Evaluated(**summary, resumed=resumed, out=str(out), warnings=_warnings(evaluation)))
 
 
 def _warnings(evaluation: Evaluation) -> list[str]:

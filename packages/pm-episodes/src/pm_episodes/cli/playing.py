@@ -79,7 +79,7 @@ def run(
             record = run_episode(specification, policy, timeout=timeout)
         if out:
             record.save(out)
-        pm.show(Played.of(record))
+        pm.report(Played.of(record))
         return
     with blaming(spec):
         session = open_pm_episode(specification)

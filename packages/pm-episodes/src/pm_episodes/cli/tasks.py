@@ -53,7 +53,7 @@ def generate(pm: Invocation, family: str, count: int, seed: int, out: Path) -> N
                 problem = f"{path}: is there already, and differs from the generated task."
                 raise Conflict("file_exists", problem, "Remove it, or choose another --out.")
             advance(1)
-    pm.show(Generated(family=family, count=count, out=str(out), first=str(files[0])))
+    pm.report(Generated(family=family, count=count, out=str(out), first=str(files[0])))
 
 
 @command()

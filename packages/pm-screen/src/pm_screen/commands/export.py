@@ -64,7 +64,7 @@ def export(pm: Invocation, id: str, output: Path | None, format: Any, **options:
     write_records(target, format, sheet.records, sheet.columns, choices=sheet.choices)
     if output:
         count = len(sheet.records)
-        pm.show(Exported(**owner, file=str(output), records=count, votes_withheld=sheet.withheld))
+        pm.report(Exported(**owner, file=str(output), records=count, votes_withheld=sheet.withheld))
 
 
 def _format_of(output: Path | None, default: str) -> str:
