@@ -311,6 +311,8 @@ def test_an_output_schema_describes_a_tables_plain_cells_and_checks_the_rest():
         revision: str
         total: int | None = Field(5, description="Not worth its tokens.")
         rows: list[Row]
+        order: Literal["old", "new"] = "old"
+        names: list[str] | None = None
 
     row = {
         "type": "object",
@@ -333,6 +335,8 @@ def test_an_output_schema_describes_a_tables_plain_cells_and_checks_the_rest():
                 "properties": {
                     "total": {"type": ["integer", "null"]},
                     "rows": {"type": "array", "items": row},
+                    "order": {"enum": ["old", "new"]},
+                    "names": {"type": ["array", "null"], "items": {"type": "string"}},
                 },
             },
         },
@@ -408,3 +412,25 @@ def test_a_schema_keeps_a_true_default_and_drops_the_models_docstring():
         },
     }
     assert Wording({"t": Signature.of(Flags)}).prose("Raise --budget.") == "Raise `budget`."
+
+
+@pytest.mark.parametrize("reads", [True, False])
+def test_only_answers_reach_stdout_and_a_client_need_not_read_them(reads):
+    script = (
+        "from pm_core.mcp import Reply, serve\n"
+        "serve('s', [], unlisted=lambda *_: print('stray') or Reply('é' * 10**5))"
+    )
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    calls = {"initialize": hello | {"clientInfo": {"name": "c", "version": "1"}}}
+    calls["tools/call"] = {"name": "any"}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], encoding="utf-8", **pipes) as server:
+        for number, (method, params) in enumerate(calls.items()):
+            request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            begun = server.stdout.read(1) if number else server.stdout.readline()
+        if reads:
+            assert json.loads(begun + server.stdout.readline())["result"]["content"][0]["text"]
+        server.stdout.close(), server.stdin.close()
+
+        assert (server.stderr.read(), server.wait()) == ("stray\n", 0)

@@ -99,6 +99,11 @@ def _quick_to_check(schema: Schema) -> Schema:
     """
     if (choices := schema.get("anyOf")) and all(map(_is_plain, choices)):
         return {"type": list(dict.fromkeys(name for each in choices for name in _types(each)))}
+    match choices:
+        case [{"type": "object" | "array" as kind} as nested, {"type": "null"}]:
+            return {**nested, "type": [kind, "null"]}
+    if "enum" in schema or "const" in schema:
+        return _without(schema, "type")
     row = schema.get("items", {})
     cells = row.get("properties", {})
     if plain := {name: "|".join(_types(each)) for name, each in cells.items() if _is_plain(each)}:

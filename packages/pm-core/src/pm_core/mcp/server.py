@@ -63,6 +63,8 @@ def serve(
     from mcp.server.lowlevel import Server
     from mcp.server.stdio import stdio_server
 
+    from pm_core.mcp.output import answers
+
     by_name = {tool.name: tool for tool in tools}
 
     async def list_tools(*_: object) -> types.ListToolsResult:
@@ -97,10 +99,9 @@ def serve(
         for ending in _ENDINGS:
             signal.signal(ending, lambda number, _: loop.call_soon_threadsafe(stop, number))
         try:
-            async with stdio_server() as (incoming, outgoing):
-                await server.run(incoming, outgoing, server.create_initialization_options())
-        except* BrokenPipeError:
-            pass  # the client left without reading its answer
+            with answers() as stdout:
+                async with stdio_server(stdout=stdout) as (incoming, outgoing):
+                    await server.run(incoming, outgoing, server.create_initialization_options())
         finally:
             for ending in _ENDINGS:
                 signal.signal(ending, signal.SIG_IGN)  # an impatient client must not cut this short
