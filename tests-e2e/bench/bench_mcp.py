@@ -8,7 +8,7 @@ SCRIPT = Path(__file__).with_name("scripts") / "mcp_calls.py"
 def run(bench):
     shell = bench.shell("pm-core[mcp]", "pm-screen", "pm-case")
     bench.table(
-        "A warm MCP call with the official client (target: at most 2x SDK plus empty)",
+        "A warm MCP call with the official client (target: the last column at most 1)",
         ["tool", "SDK ms", "empty ms", "MCP ms", "/ (SDK + empty)", "/ (2 SDK + empty)"],
         [
             (name, sdk, empty, served, served / (sdk + empty), served / (2 * sdk + empty))
