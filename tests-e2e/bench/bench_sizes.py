@@ -1,7 +1,11 @@
-"""Pairwise suites at the default effort, against the best published sizes and the floor."""
+"""Pairwise suites at the default effort, against the best published sizes and the floor.
+
+PICT runs beside us if `pict` is on PATH. Otherwise its recorded figures are shown.
+"""
 
 import csv
 import json
+import shutil
 from itertools import combinations
 from statistics import geometric_mean, median
 from typing import NamedTuple
@@ -44,7 +48,7 @@ def sweeper(bench):
         for each in listed("models/sizes.tsv"):
             if (each["strength"], each["model"].startswith("ca_")) == (str(strength), classics):
                 size, seconds, mb = generate(bench, shell, each["model"], strength, effort)
-                peers = int(each["best_known"]), each["pict_rows"], each["pict_seconds"]
+                peers = int(each["best_known"]), *pict(bench, shell, each, strength)
                 found.append(Measured(each["model"], size, seconds, seconds / floor, mb, *peers))
         kind = "Unconstrained" if classics else "Constrained"
         title = f"{kind}, strength {strength}, {effort} effort (targets: {targets})"
@@ -71,6 +75,22 @@ def generate(bench, shell, name, strength, effort):
         rows = [list(map(int, line.split("\t"))) for line in list(suite)[1:]]
     check(source, strength, rows)
     return len(rows), timing.ms / 1000, timing.mb
+
+
+def pict(bench, shell, recorded, strength):
+    """PICT's rows and seconds. A model that it has never finished is not tried."""
+    if not (program := shutil.which("pict")) or not recorded["pict_rows"]:
+        return recorded["pict_rows"], recorded["pict_seconds"]
+    source = json.loads(public_data(f"models/{recorded['model']}.json").read_text())
+    lines = [f"f{f}: {','.join(map(str, range(n)))}" for f, n in enumerate(source["levels"])]
+    for each in source["forbidden"]:
+        lines.append(" OR ".join(f"[f{f}] <> {v}" for f, v in each) + ";")
+    path = bench.scratch / "model.pict"
+    path.write_text("\n".join(lines))
+    with (bench.scratch / "suite.tsv").open("w+") as suite:
+        timing = time_once(shell, (program, path, f"/o:{strength}"), suite)
+        suite.seek(0)
+        return str(len(list(suite)) - 1), f"{timing.ms / 1000:.3f}"
 
 
 def check(source, strength, rows):

@@ -18,9 +18,9 @@ from unittest.mock import patch
 import psutil
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
-from memprove.server import TOOLS
 
 import memprove
+from memprove.agents.server import TOOLS
 from memprove.cli import main as memprove_cli
 from pm_core import plugins
 from pm_core.cli import main as pm_cli
