@@ -83,8 +83,7 @@ def pict(bench, shell, recorded, strength):
         return recorded["pict_rows"], recorded["pict_seconds"]
     source = json.loads(public_data(f"models/{recorded['model']}.json").read_text())
     lines = [f"f{f}: {','.join(map(str, range(n)))}" for f, n in enumerate(source["levels"])]
-    for each in source["forbidden"]:
-        lines.append(" OR ".join(f"[f{f}] <> {v}" for f, v in each) + ";")
+    lines += (" OR ".join(f"[f{f}] <> {v}" for f, v in each) + ";" for each in source["forbidden"])
     path = bench.scratch / "model.pict"
     path.write_text("\n".join(lines))
     with (bench.scratch / "suite.tsv").open("w+") as suite:
