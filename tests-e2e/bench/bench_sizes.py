@@ -6,6 +6,7 @@ PICT runs beside us if `pict` is on PATH. Otherwise its recorded figures are sho
 import csv
 import json
 import shutil
+from functools import cache
 from itertools import combinations
 from statistics import geometric_mean, median
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from typing import NamedTuple
 from bench.harness import FLOOR, time_once
 from support.data import public_data
 from support.suites import numbered
+
+RECORDED = ("model", "strength", "pict_rows", "pict_seconds")
 
 
 class Measured(NamedTuple):
@@ -48,7 +51,10 @@ def sweeper(bench):
         for each in listed("models/sizes.tsv"):
             if (each["strength"], each["model"].startswith("ca_")) == (str(strength), classics):
                 size, seconds, mb = generate(bench, shell, each["model"], strength, effort)
-                peers = int(each["best_known"]), *pict(bench, shell, each, strength)
+                peers = (
+                    int(each["best_known"]),
+                    *pict(bench, shell, *(each[name] for name in RECORDED)),
+                )
                 found.append(Measured(each["model"], size, seconds, seconds / floor, mb, *peers))
         kind = "Unconstrained" if classics else "Constrained"
         title = f"{kind}, strength {strength}, {effort} effort (targets: {targets})"
@@ -77,11 +83,12 @@ def generate(bench, shell, name, strength, effort):
     return len(rows), timing.ms / 1000, timing.mb
 
 
-def pict(bench, shell, recorded, strength):
+@cache
+def pict(bench, shell, name, strength, rows, seconds):
     """PICT's rows and seconds. A model that it has never finished is not tried."""
-    if not (program := shutil.which("pict")) or not recorded["pict_rows"]:
-        return recorded["pict_rows"], recorded["pict_seconds"]
-    source = json.loads(public_data(f"models/{recorded['model']}.json").read_text())
+    if not (program := shutil.which("pict")) or not rows:
+        return rows, seconds
+    source = json.loads(public_data(f"models/{name}.json").read_text())
     lines = [f"f{f}: {','.join(map(str, range(n)))}" for f, n in enumerate(source["levels"])]
     lines += (" OR ".join(f"[f{f}] <> {v}" for f, v in each) + ";" for each in source["forbidden"])
     path = bench.scratch / "model.pict"
