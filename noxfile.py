@@ -53,14 +53,16 @@ def tests(session: nox.Session, name: str) -> None:
 @nox.session(name="tests-e2e")
 def tests_e2e(session: nox.Session) -> None:
     """Build every wheel, install each alone outside the checkout, and use it."""
-    install(session, "test", workspace=False)
-    session.run("pytest", "-n", "auto", "--dist", "loadfile", "tests-e2e", *session.posargs)
+    install(session, "test")
+    # In the order of their names, the long file of faults starts early rather than last.
+    by_file = ("-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder")
+    session.run("pytest", *by_file, "tests-e2e", *session.posargs)
 
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
     """Time the built wheels. Name benchmarks after `--` to run only those."""
-    install(session, "test", workspace=False)
+    install(session, "test")
     session.chdir("tests-e2e")
     session.run("python", "-m", "bench", *session.posargs)
 

@@ -7,6 +7,7 @@ its name. The command runs to its end if it has fewer than N.
 """
 
 import itertools
+import os
 import signal
 import sqlite3
 import sys
@@ -17,8 +18,10 @@ moments = itertools.count(1)
 
 
 def moment():
-    if next(moments) == int(last):
-        signal.raise_signal(int(chosen))
+    """Signal the command's process group, as a terminal does, even from one of its workers."""
+    group, chosen, last = map(int, os.environ["STOPPING"].split())
+    if next(moments) == last:
+        os.killpg(group, chosen)
 
 
 class Connection(sqlite3.Connection):
@@ -34,9 +37,12 @@ class Connection(sqlite3.Connection):
             moment()
 
 
+sqlite3.connect = partial(sqlite3.connect, factory=Connection)
+sys.addaudithook(lambda event, _: event in ("os.rename", "os.link") and moment())
+
 if __name__ == "__main__":
-    _, chosen, last, *sys.argv = sys.argv
+    os.setsid()
+    os.environ["STOPPING"] = f"{os.getpid()} {sys.argv[1]} {sys.argv[2]}"
+    del sys.argv[:3]
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
-    sqlite3.connect = partial(sqlite3.connect, factory=Connection)
-    sys.addaudithook(lambda event, _: event in ("os.rename", "os.link") and moment())
     entry_points(group="console_scripts")[sys.argv[0]].load()()

@@ -45,7 +45,7 @@ def prisma(
     for path, draw in ((svg, diagram.to_svg), (csv, table.to_csv)):
         if path:
             write_file(path, draw(counted.flow).encode())
-    pm.show(counted)
+    (pm.report if svg or csv else pm.show)(counted)
 
 
 def _require_ours(option: str, path: Path | None, mark: str) -> None:
