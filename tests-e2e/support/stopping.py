@@ -29,7 +29,7 @@ class Connection(sqlite3.Connection):
 
     def commit(self):
         changed, self.committed = self.total_changes > self.committed, self.total_changes
-        durable = changed and self.execute("PRAGMA database_list").fetchone()[2]
+        durable = changed and os.path.isabs(self.execute("PRAGMA database_list").fetchone()[2])
         if durable:
             moment()
         super().commit()
