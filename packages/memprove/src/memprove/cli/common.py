@@ -1,6 +1,5 @@
 """What the commands share: options, calling the Python API, and printing its answer."""
 
-import os
 import sys
 from collections.abc import Mapping
 from inspect import cleandoc
@@ -10,6 +9,7 @@ import click
 import orjson
 
 import memprove
+from pm_core.cli.main import abandon_stdout
 from pm_core.refusal import Unavailable
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def emit(data: bytes) -> None:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting tries again
+        abandon_stdout()
         if isinstance(error, BrokenPipeError):
             raise
         message = f"The command ran, but its answer could not be printed: {error.strerror}."

@@ -1,10 +1,9 @@
 """The `memprove` command. Whatever goes wrong becomes one line on stderr and an exit status."""
 
 import os
-import sys
 from collections.abc import Sequence
 
-from pm_core.cli.main import INTERRUPTED, PIPE_CLOSED, as_process, as_refusal
+from pm_core.cli.main import INTERRUPTED, PIPE_CLOSED, abandon_stdout, as_process, as_refusal
 
 REFUSED, USAGE, DAMAGED = 1, 2, 5
 _REMEDIES = {"ledger_damaged": "Put back a copy of it."}
@@ -31,7 +30,7 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        abandon_stdout()
         return PIPE_CLOSED
     except Exception as error:
         if os.environ.get("PM_DEBUG"):

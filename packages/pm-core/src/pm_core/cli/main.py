@@ -61,6 +61,11 @@ def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
         sys.__unraisablehook__(lost)
 
 
+def abandon_stdout() -> None:
+    """Drop what could not be printed, or Python would try it again on exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def root() -> "click.Group":
     import click
 
@@ -79,7 +84,7 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except OSError as error:  # the answer itself could not be printed
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        abandon_stdout()
         if isinstance(error, BrokenPipeError):
             return PIPE_CLOSED
         print(f"pm: the answer could not be printed: {error.strerror}.", file=sys.stderr)
